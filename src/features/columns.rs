@@ -1,4 +1,4 @@
-//! Tables' current columns, for the features whose records follow a column through renames.
+//! Reads tables' current columns, for the features whose records follow a column through renames.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,11 +13,15 @@ use icefront_index::Index;
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
 
-/// Some tables' columns. A table that has only been declared has none.
-#[derive(Default)]
-pub struct Columns(HashMap<ObjectId, Vec<Field>>);
+/// How many of a table's columns an error lists.
+const MAX_COLUMNS_NAMED: usize = 20;
 
-impl Columns {
+/// The columns of some tables. A table that has only been declared has none.
+#[derive(Default)]
+pub struct TableColumns(HashMap<ObjectId, Vec<Field>>);
+
+impl TableColumns {
+    /// Returns a table's fields, or none if they were not read.
     pub fn of(&self, table: ObjectId) -> &[Field] {
         self.0.get(&table).map_or(&[], Vec::as_slice)
     }
@@ -26,13 +30,12 @@ impl Columns {
         self.of(table).iter().find(|field| field.id == id)
     }
 
-    /// A rule as it is to be shown: with the name that its column has now.
+    /// Returns a rule as it is to be shown: with the name that its column has now.
     pub fn current(&self, rule: &Rule) -> Rule {
-        let field = rule.field_id().and_then(|id| self.field(rule.on, id));
-        field.map_or_else(
-            || rule.clone(),
-            |field| rule.with_column(field.id, &field.path),
-        )
+        match rule.field_id().and_then(|id| self.field(rule.on, id)) {
+            Some(field) => rule.with_column(field.id, &field.path),
+            None => rule.clone(),
+        }
     }
 
     /// Whether the column that a rule follows has been dropped.
@@ -43,23 +46,22 @@ impl Columns {
                 .is_some_and(|id| self.field(rule.on, id).is_none())
     }
 
-    /// An unbound rule, following the column of its table that has the name which its own had last.
+    /// Binds an unbound rule to a column of its table: the one with the name that its column last
+    /// had in the table's predecessor, or else with the name in the rule.
     pub fn bound(&self, rule: &Rule) -> Option<Rule> {
-        let column = rule.demand.expectation()?.column()?;
+        let column = rule.demand.column()?;
+        let leaf_named =
+            |name: &str| Field::named(self.of(rule.on), name).filter(|field| field.is_leaf());
         let in_predecessor = column.bound.and_then(|(table, id)| self.field(table, id));
-        let names = in_predecessor
-            .map(|field| &field.path)
-            .into_iter()
-            .chain([&column.name]);
-        let field = names
-            .filter_map(|name| Field::named(self.of(rule.on), name))
-            .find(|field| field.is_leaf())?;
-        // It keeps the name with which it was set, since a policy file may have that.
+        let field = in_predecessor
+            .and_then(|old| leaf_named(&old.path))
+            .or_else(|| leaf_named(&column.name))?;
+        // The rule keeps the name with which it was set, since a policy file may have that.
         Some(rule.with_column(field.id, &column.name))
     }
 }
 
-/// The tables whose columns it takes to show these rules.
+/// Returns the tables whose columns are needed to show these rules.
 pub fn tables_of<'r>(rules: impl IntoIterator<Item = &'r Arc<Rule>>) -> Vec<ObjectId> {
     rules
         .into_iter()
@@ -82,42 +84,45 @@ impl ColumnReader {
         }
     }
 
-    /// Those of the tables among these objects.
-    pub(crate) async fn columns_at(&self, call: &Call, objects: &[&ObjectPath]) -> Result<Columns> {
-        if objects.is_empty() {
-            return Ok(Columns::default());
+    /// Reads the columns of the object at `on`, if a request names a `column` of it.
+    pub(crate) async fn columns_if_named(
+        &self,
+        call: &Call,
+        on: &ObjectPath,
+        column: Option<&str>,
+    ) -> Result<TableColumns> {
+        if column.is_none() {
+            return Ok(TableColumns::default());
         }
         self.index.refresh().await?;
-        let find =
-            |access: &Access<'_>| Ok(objects.iter().filter_map(|on| access.id_at(on)).collect());
-        self.columns_of(self.authorizer.read(call, find).await?)
-            .await
+        let find = |access: &Access<'_>| Ok(access.id_at(on));
+        let table = self.authorizer.read(call, find).await?;
+        self.columns_of(Vec::from_iter(table)).await
     }
 
-    /// [`Columns::current`] of each.
+    /// Returns the rules with the names that their columns have now.
     pub(crate) async fn current_rules(&self, rules: Vec<Arc<Rule>>) -> Result<Vec<Rule>> {
         let columns = self.columns_of(tables_of(&rules)).await?;
         Ok(rules.iter().map(|rule| columns.current(rule)).collect())
     }
 
-    pub(crate) async fn columns_of(&self, mut tables: Vec<ObjectId>) -> Result<Columns> {
+    /// Reads the columns of these tables, with no check of privileges.
+    pub(crate) async fn columns_of(&self, mut tables: Vec<ObjectId>) -> Result<TableColumns> {
         tables.sort_unstable();
         tables.dedup();
         let details = self.index.details_of(&tables).await?;
-        Ok(Columns(
-            details
-                .into_iter()
-                .map(|(id, details)| (id, Field::all_in(&Column::all_in(&details))))
-                .collect(),
-        ))
+        let fields = details
+            .into_iter()
+            .map(|(id, details)| (id, Field::all_in(&Column::all_in(&details))));
+        Ok(TableColumns(fields.collect()))
     }
 }
 
-/// The refusal of a column's name. `what` goes on from it.
-pub fn no_such_column(name: &str, what: &str, fields: &[Field]) -> Error {
+/// Builds the error for a column that a table lacks. `qualifier` follows the column's name.
+pub fn no_such_column(name: &str, qualifier: &str, fields: &[Field]) -> Error {
     let known: Vec<_> = fields
         .iter()
-        .take(20)
+        .take(MAX_COLUMNS_NAMED)
         .map(|field| field.path.as_str())
         .collect();
     let more = if fields.len() > known.len() {
@@ -126,7 +131,7 @@ pub fn no_such_column(name: &str, what: &str, fields: &[Field]) -> Error {
         ""
     };
     Error::bad_request(format!(
-        "The table has no column {name:?}{what}. It has {}{more}",
+        "The table has no column {name:?}{qualifier}. It has {}{more}",
         known.join(", ")
     ))
 }

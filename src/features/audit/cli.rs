@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use icefront_core::audit::{AccessOutcome, Effect};
 use icefront_core::catalog::ObjectPath;
-use icefront_core::time::{Millis, Time};
+use icefront_core::time::Time;
 use serde_json::json;
 
 use super::endpoint;
@@ -39,25 +39,16 @@ pub struct Events {
     #[arg(long)]
     without_browsing: bool,
     /// From this time on: 2026-01-31T08:00:00Z, 2026-01-31, or 2h for two hours ago
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = Time::parse_or_ago)]
     since: Option<Time>,
     /// Before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = Time::parse_or_ago)]
     until: Option<Time>,
     /// Every page, to export with --json
     #[arg(long, conflicts_with = "limit")]
     all: bool,
     #[command(flatten)]
     page: Page,
-}
-
-fn moment(text: &str) -> Result<Time, String> {
-    match humantime::parse_duration(text) {
-        Ok(ago) => Ok(Time(Millis::now() - ago)),
-        Err(_) => format!("{text}T00:00:00Z")
-            .parse()
-            .or_else(|_| text.parse()),
-    }
 }
 
 impl Command for Events {
@@ -98,6 +89,7 @@ impl Command for Events {
             };
             remote.call(endpoint::AccessEvents, query)
         };
+
         let mut events = fetch(page.before).await?.value.events;
         while let Some(last) = events.last().filter(|_| all) {
             let more = fetch(Some(last.id.clone())).await?.value.events;
@@ -107,7 +99,9 @@ impl Command for Events {
             events.extend(more);
         }
         Ok(output.either(&json!({"events": events}), || {
-            columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes).or("object", events.iter().map(|one| &one.former_name)).as_table();
+            columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes)
+                .or("object", events.iter().map(|one| &one.former_name))
+                .as_table();
         }))
     }
 }

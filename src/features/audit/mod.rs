@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use icefront_core::access::Access;
 use icefront_core::audit::AccessEvent;
-use icefront_core::catalog::{Object, ObjectPath};
+use icefront_core::catalog::{Object, ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_index::{EventFilter, Index};
 
 use self::types::{Event, EventList, EventsQuery};
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
-use crate::features::objects::managed;
+use crate::features::objects::require_managed;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
 use crate::http::input::Query;
@@ -29,13 +29,15 @@ endpoints! {
         route: Get "/access-events" as "read_access_events",
         takes: Query<EventsQuery>,
         gives: OK EventList,
-        handler: |service, request, query| service.access_events(request.call, query),
+        handler: |service, request, query| service.list(request.call, query),
     }
 }
 
+/// Lists access events for those who manage their objects.
 pub struct AuditService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
+    /// The names of the routes that only look at the catalog.
     browsing_actions: Vec<&'static str>,
 }
 
@@ -50,105 +52,107 @@ impl Service for AuditService {
 }
 
 impl AuditService {
-    pub async fn access_events(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
-        let EventsQuery {
-            on,
-            below,
-            principal,
-            outcome,
-            effect,
-            breaches,
-            without_browsing,
-            since,
-            until,
-            before,
-            limit,
-        } = query;
-        if [&before, &principal]
-            .into_iter()
-            .flatten()
-            .any(|text| text.contains('\0'))
-        {
+    async fn list(&self, call: &Call, query: EventsQuery) -> Result<EventList> {
+        let filter = self.filter_for(call, &query).await?;
+        let events = self.index.events(filter).await?;
+        let former_names = self.former_names(call, &events).await?;
+        let describe = |access: &Access<'_>| {
+            let mut shown = Vec::new();
+            for event in &events {
+                let former_name = event.subject.object.and_then(|id| former_names.get(&id));
+                shown.push(describe_event(
+                    access,
+                    &query.on,
+                    event.clone(),
+                    former_name.cloned(),
+                ));
+            }
+            Ok(EventList { events: shown })
+        };
+        self.authorizer.read(call, describe).await
+    }
+
+    /// Checks that the caller manages what a query asks about, and returns the Index's filter for
+    /// it.
+    async fn filter_for(&self, call: &Call, query: &EventsQuery) -> Result<EventFilter> {
+        let mut texts = [&query.before, &query.principal].into_iter().flatten();
+        if texts.any(|text| text.contains('\0')) {
             return Err(Error::bad_request("No id or name holds a NUL"));
         }
+
         let decide = |access: &Access<'_>| {
-            let (workspace, object) = managed(access, &on)?;
-            // An event has a name in the letter case of its record.
-            let known = principal
-                .as_ref()
-                .and_then(|name| access.principal_named(name));
-            Ok((
-                workspace,
-                object.map(Object::id),
-                known.map(|one| one.name.to_string()),
-            ))
-        };
-        let (workspace, object, known) = self.authorizer.read(call, decide).await?;
-        let filter = EventFilter {
-            workspace,
-            object: object.filter(|_| !below),
-            below: object.filter(|_| below),
-            principal: known.or(principal),
-            outcome,
-            effect,
-            breaches,
-            without: if without_browsing {
+            let (workspace, object) = require_managed(access, &query.on)?;
+            let object = object.map(Object::id);
+            // An event has a principal's name in the letter case of its record.
+            let principal =
+                query
+                    .principal
+                    .as_ref()
+                    .map(|name| match access.principal_named(name) {
+                        Some(known) => known.name.to_string(),
+                        None => name.clone(),
+                    });
+            let without = if query.without_browsing {
                 self.browsing_actions.clone()
             } else {
                 Vec::new()
-            },
-            since: since.map(|time| time.0),
-            until: until.map(|time| time.0),
-            before,
-            limit: limit.0,
-        };
-        let events = self.index.events(filter).await?;
-        let ids = events.iter().filter_map(|event| event.subject.object);
-        let gone = |access: &Access<'_>| {
-            Ok(ids
-                .clone()
-                .filter(|id| access.path_of(*id).is_none())
-                .collect::<BTreeSet<_>>())
-        };
-        let mut former_names = BTreeMap::new();
-        for id in self.authorizer.read(call, gone).await? {
-            former_names.insert(Some(id), self.index.last_name(id).await?);
-        }
-        let named = |access: &Access<'_>| {
-            let former_name =
-                |one: &AccessEvent| former_names.get(&one.subject.object).cloned().flatten();
-            Ok(EventList {
-                events: events
-                    .iter()
-                    .map(|one| event(access, &on, one.clone(), former_name(one)))
-                    .collect(),
+            };
+            Ok(EventFilter {
+                workspace,
+                object: object.filter(|_| !query.below),
+                below: object.filter(|_| query.below),
+                principal,
+                outcome: query.outcome,
+                effect: query.effect,
+                breaches: query.breaches,
+                without,
+                since: query.since.map(|time| time.0),
+                until: query.until.map(|time| time.0),
+                before: query.before.clone(),
+                limit: query.limit.0,
             })
         };
-        self.authorizer.read(call, named).await
+        self.authorizer.read(call, decide).await
+    }
+
+    /// Reads the last names of the events' objects that are gone.
+    async fn former_names(
+        &self,
+        call: &Call,
+        events: &[AccessEvent],
+    ) -> Result<BTreeMap<ObjectId, String>> {
+        let find_gone = |access: &Access<'_>| {
+            let ids = events.iter().filter_map(|event| event.subject.object);
+            let gone: BTreeSet<_> = ids.filter(|id| access.path_of(*id).is_none()).collect();
+            Ok(gone)
+        };
+        let mut names = BTreeMap::new();
+        for id in self.authorizer.read(call, find_gone).await? {
+            if let Some(name) = self.index.last_name(id).await? {
+                names.insert(id, name);
+            }
+        }
+        Ok(names)
     }
 }
 
-/// `on` is what the caller asked about, and so manages.
-fn event(
+/// Returns an event as the caller may see it. `on` is what the caller asked about, and so manages.
+fn describe_event(
     access: &Access<'_>,
     on: &[String],
     stored: AccessEvent,
     former_name: Option<String>,
 ) -> Event {
-    let object = stored
-        .subject
-        .object
-        .map_or(Some(stored.subject.names), |id| access.path_of(id));
+    let object = match stored.subject.object {
+        Some(id) => access.path_of(id),
+        None => Some(stored.subject.names),
+    };
+
     // An object may have come from, or gone to, a schema that the caller cannot see.
-    let parent = object
-        .as_deref()
-        .and_then(<[_]>::split_last)
-        .map(|(_, parent)| parent);
-    let known: Vec<_> = parent
-        .into_iter()
-        .chain([on])
-        .map(|path| path.join(".") + ".")
-        .collect();
+    let mut known = vec![on.join(".") + "."];
+    if let Some([parent @ .., _]) = object.as_deref() {
+        known.push(parent.join(".") + ".");
+    }
     let may_show = |name: &String| {
         access.manages(access.workspace.id)
             || !name.contains('.')

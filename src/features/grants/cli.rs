@@ -5,17 +5,18 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use icefront_core::catalog::ObjectPath;
-use icefront_core::grants::{NamedGrant, Privilege, Reason};
+use icefront_core::grants::{Explanation, NamedGrant, Privilege, Reason};
 use icefront_core::principals::Principal;
 use icefront_core::rules::RuleDetails;
 use icefront_core::time::{Millis, Time};
 
 use super::endpoint;
-use super::types::{ExplainQuery, HoldersQuery};
+use super::types::{ExplainQuery, Holders, HoldersQuery};
 use crate::client::command::Command;
 use crate::client::output::{Exit, Output, columns, print, printable};
 use crate::client::remote::Remote;
 use crate::features::objects::types::ObjectQuery;
+use crate::features::rules::cli::with_rule_fields;
 use crate::http::query::Count;
 
 #[derive(Args)]
@@ -37,12 +38,8 @@ impl Command for Grant {
             object,
         } = self;
         let said = format!("{principal} has no grant of {privilege} on {object}");
-        remote
-            .call(
-                endpoint::Revoke,
-                NamedGrant::new(principal, privilege, object),
-            )
-            .await?;
+        let grant = NamedGrant::new(principal, privilege, object);
+        remote.call(endpoint::Revoke, grant).await?;
         Ok(output.done(&said))
     }
 }
@@ -52,14 +49,14 @@ pub struct Give {
     #[command(flatten)]
     grant: Grant,
     /// End it after this long, such as 7d or 90m. With neither this nor --until, it lasts as long as your MANAGE does
-    #[arg(long = "for", value_name = "DURATION", value_parser = lifetime)]
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_lifetime)]
     duration: Option<Duration>,
     /// End it at this time, such as 2027-01-31T17:00:00+01:00
     #[arg(long, value_name = "TIME", conflicts_with = "duration")]
     until: Option<Time>,
 }
 
-fn lifetime(text: &str) -> Result<Duration> {
+fn parse_lifetime(text: &str) -> Result<Duration> {
     let duration = humantime::parse_duration(text)?;
     ensure!(
         duration <= Duration::from_hours(100 * 366 * 24),
@@ -68,22 +65,15 @@ fn lifetime(text: &str) -> Result<Duration> {
     Ok(duration)
 }
 
+/// Prints the warnings that these grants have.
 pub fn warn_about<'g>(grants: impl IntoIterator<Item = &'g NamedGrant>) {
-    for NamedGrant {
-        principal,
-        privilege,
-        on,
-        warning,
-        ..
-    } in grants
-    {
-        if let Some(why) = warning {
-            eprintln!(
-                "{}",
-                printable(&format!(
-                    "Warning about the grant of {privilege} to {principal} on {on}: {why}."
-                ))
+    for grant in grants {
+        if let Some(why) = &grant.warning {
+            let warning = format!(
+                "Warning about the grant of {} to {} on {}: {why}.",
+                grant.privilege, grant.principal, grant.on
             );
+            eprintln!("{}", printable(&warning));
         }
     }
 }
@@ -103,7 +93,8 @@ impl Command for Give {
             ..NamedGrant::new(&principal, &privilege, object.clone())
         };
         remote.call(endpoint::Grant, grant).await?;
-        // The grant stands whether or not this is answered.
+
+        // The grant stands whether or not this look-up succeeds.
         let all = remote
             .call(endpoint::ListGrants, ObjectQuery { on: object.clone() })
             .await;
@@ -147,26 +138,38 @@ impl Command for WhoCan {
             privilege: Some(self.privilege),
             limit: Count::most(),
         };
-        Ok(output.show(&remote.call(endpoint::ListHolders, query).await?, |all| {
-            let rows = all.holders.iter().flat_map(|one| {
-                let holder = &*one.principal;
-                let disabled = one.disabled.then_some(true);
-                one.because.iter().map(move |reason| HolderRow { holder, disabled, reason })
+        let holders = remote.call(endpoint::ListHolders, query).await?;
+        Ok(output.show(&holders, show_holders))
+    }
+}
+
+fn show_holders(all: &Holders) {
+    let mut rows = Vec::new();
+    for holder in &all.holders {
+        for reason in &holder.because {
+            rows.push(HolderRow {
+                holder: &holder.principal,
+                disabled: holder.disabled.then_some(true),
+                reason,
             });
-            columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
-                .without_empty()
-                .as_table();
-            if !all.executors.is_empty() {
-                print(&printable(&format!("Only under an operation that covers it: {}", all.executors.join(", "))));
-            }
-            if !all.shares.is_empty() {
-                print("Other workspaces, by these shares:");
-                columns!(&all.shares; to, status, name, on).as_table();
-            }
-            if all.more {
-                eprintln!("There are more than can be listed.");
-            }
-        }))
+        }
+    }
+    columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
+        .without_empty()
+        .as_table();
+
+    if !all.executors.is_empty() {
+        let executors = all.executors.join(", ");
+        print(&printable(&format!(
+            "Only under an operation that covers it: {executors}"
+        )));
+    }
+    if !all.shares.is_empty() {
+        print("Other workspaces, by these shares:");
+        columns!(&all.shares; to, status, name, on).as_table();
+    }
+    if all.more {
+        eprintln!("There are more than can be listed.");
     }
 }
 
@@ -222,35 +225,50 @@ impl Command for Explain {
             on: object,
         };
         let answer = remote.call(endpoint::Explain, query).await?;
-        output.show(&answer, |answer| {
-            if answer.missing.is_some() {
-                print("No. This grant is missing, here or above:");
-                return columns!(&answer.missing; principal, privilege, on).as_table();
-            }
-            if answer.because.is_empty() {
-                return print("No, and no grant would allow it: a share is read-only.");
-            }
-            print(match (answer.disabled, answer.needs_operation) {
-                (true, _) => "No, because it is disabled. Otherwise it would, by:",
-                _ if answer.rules.iter().any(RuleDetails::freezes) => {
-                    "No, because a rule freezes it. Otherwise it would, by:"
-                }
-                _ if !answer.allowed => "No, because no open operation allows it. Under one it would, by:",
-                (false, true) => "Yes, but it reads and writes only under an open operation. By:",
-                (false, false) => "Yes, by:",
-            });
-            columns!(&answer.because; by, principal, what, on, expires_at).without_empty().as_table();
-            if !answer.rules.is_empty() {
-                print("These rules reach it:");
-                columns!(&answer.rules; name, on, kind, r#ref, check, column, min, max, share, mode, binds)
-                    .without_empty()
-                    .as_table();
-            }
-        });
+        output.show(&answer, show_explanation);
         Ok(if answer.value.allowed {
             Exit::Fine
         } else {
             Exit::Wrong
         })
+    }
+}
+
+fn show_explanation(answer: &Explanation) {
+    if answer.missing.is_some() {
+        print("No. This grant is missing, here or above:");
+        columns!(&answer.missing; principal, privilege, on).as_table();
+        return;
+    }
+    if answer.because.is_empty() {
+        print("No, and no grant would allow it: a share is read-only.");
+        return;
+    }
+
+    let verdict = if answer.disabled {
+        "No, because it is disabled. Otherwise it would, by:"
+    } else if answer.rules.iter().any(RuleDetails::freezes) {
+        "No, because a rule freezes it. Otherwise it would, by:"
+    } else if !answer.allowed {
+        "No, because no open operation allows it. Under one it would, by:"
+    } else if answer.needs_operation {
+        "Yes, but it reads and writes only under an open operation. By:"
+    } else {
+        "Yes, by:"
+    };
+    print(verdict);
+    columns!(&answer.because; by, principal, what, on, expires_at)
+        .without_empty()
+        .as_table();
+
+    if !answer.rules.is_empty() {
+        print("These rules reach it:");
+        with_rule_fields(
+            columns!(&answer.rules; name, on, kind),
+            answer.rules.iter().map(RuleDetails::terms),
+            columns!(&answer.rules; mode, binds),
+        )
+        .without_empty()
+        .as_table();
     }
 }

@@ -10,44 +10,19 @@ use crate::http::response::Response;
 use crate::http::threads::QueryThreads;
 
 /// About how much of the answer is in memory at a time.
-const PIECE: usize = 256 << 10;
-
-struct Array {
-    pages: RelationPages,
-    has_rows: bool,
-}
-
-impl Array {
-    /// Adds to `text`. Returns what is left to write, if anything is.
-    async fn write(mut self, mut text: String) -> Result<(String, Option<Self>)> {
-        while text.len() < PIECE {
-            let Some(rows) = self.pages.next().await? else {
-                return Ok((text + "]", None));
-            };
-            let array = to_json(&rows);
-            let elements = &array[1..array.len() - 1];
-            if !elements.is_empty() {
-                text.extend([if self.has_rows { "," } else { "" }, elements]);
-                self.has_rows = true;
-            }
-        }
-        text.shrink_to_fit();
-        Ok((text, Some(self)))
-    }
-}
+const PIECE_BYTES: usize = 256 << 10;
 
 /// Answers with all of a relation's rows. What does not fit the first piece is made on `threads`.
 pub(super) async fn respond(pages: RelationPages, threads: &QueryThreads) -> Result<Response> {
-    let (first, rest) = Array {
+    let writer = ArrayWriter {
         pages,
         has_rows: false,
-    }
-    .write("[".to_owned())
-    .await?;
+    };
+    let (first, rest) = writer.write("[".to_owned()).await?;
     let mut response = response::raw_json(first);
     if rest.is_some() {
         let threads = threads.clone();
-        let next = move |rest: Option<Array>| {
+        let next = move |rest: Option<ArrayWriter>| {
             let threads = threads.clone();
             async move {
                 let Some(rest) = rest else { return Ok(None) };
@@ -58,4 +33,32 @@ pub(super) async fn respond(pages: RelationPages, threads: &QueryThreads) -> Res
         response.body_mut().pages = Some(stream::try_unfold(rest, next).boxed());
     }
     Ok(response)
+}
+
+struct ArrayWriter {
+    pages: RelationPages,
+    has_rows: bool,
+}
+
+impl ArrayWriter {
+    /// Adds rows to `text` until it is a full piece. Also returns the writer, unless the array has
+    /// ended.
+    async fn write(mut self, mut text: String) -> Result<(String, Option<Self>)> {
+        while text.len() < PIECE_BYTES {
+            let Some(rows) = self.pages.next().await? else {
+                return Ok((text + "]", None));
+            };
+            let array = to_json(&rows);
+            let elements = &array[1..array.len() - 1];
+            if !elements.is_empty() {
+                if self.has_rows {
+                    text.push(',');
+                }
+                text.push_str(elements);
+                self.has_rows = true;
+            }
+        }
+        text.shrink_to_fit();
+        Ok((text, Some(self)))
+    }
 }

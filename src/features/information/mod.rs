@@ -1,4 +1,5 @@
-//! `information_schema`: the snapshot and the Index's details, filtered by the predicate. It asks no upstream.
+//! `information_schema`: relations made from the snapshot and the Index's details, with only what
+//! the caller may see. It asks no upstream.
 
 mod json;
 mod pages;
@@ -38,6 +39,7 @@ endpoints! {
     }
 }
 
+/// Serves the relations of `information_schema`, as JSON or as Iceberg views.
 pub struct InformationService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
@@ -74,8 +76,36 @@ impl InformationService {
             .map(Reply::Custom)
     }
 
-    /// A relation's rows in a catalog or, with no names, in all of the caller's mount.
-    pub async fn relation(
+    /// Returns a relation as an Iceberg view, made for this caller at this moment.
+    pub async fn relation_as_view(
+        &self,
+        call: &Call,
+        relation: Relation,
+        ident: &Ident,
+    ) -> Result<LoadResponse> {
+        let find = |access: &Access<'_>| {
+            access
+                .information_schema(&ident.namespace)
+                .ok_or_else(|| Kind::View.missing(ident))
+        };
+        self.authorizer.read(call, find).await?;
+
+        let catalog = &ident.namespace[..ident.namespace.len() - 1];
+        let mut pages = self.relation(call, relation, catalog).await?;
+        let mut view = spark::View::new(ident, relation);
+        while let Some(rows) = pages.next().await? {
+            view.add(&rows)?;
+        }
+        Ok(LoadResponse {
+            head: view.finish().into(),
+            tail: Bytes::new(),
+            etag: None,
+        })
+    }
+
+    /// Returns a relation's rows in the catalog `within` or, with no names, in all of the caller's
+    /// mount.
+    async fn relation(
         &self,
         call: &Call,
         relation: Relation,
@@ -95,36 +125,5 @@ impl InformationService {
             subjects,
             memory,
         ))
-    }
-
-    /// A relation as an Iceberg view, made for this caller at this moment.
-    pub async fn relation_as_view(
-        &self,
-        call: &Call,
-        relation: Relation,
-        ident: &Ident,
-    ) -> Result<LoadResponse> {
-        let find = |access: &Access<'_>| {
-            access
-                .information_schema(&ident.namespace)
-                .ok_or_else(|| Kind::View.missing(ident))
-        };
-        self.authorizer.read(call, find).await?;
-        let mut pages = self
-            .relation(
-                call,
-                relation,
-                &ident.namespace[..ident.namespace.len() - 1],
-            )
-            .await?;
-        let mut view = spark::View::new(ident, relation);
-        while let Some(rows) = pages.next().await? {
-            view.add(&rows)?;
-        }
-        Ok(LoadResponse {
-            head: view.finish().into(),
-            tail: Bytes::new(),
-            etag: None,
-        })
     }
 }

@@ -12,7 +12,7 @@ use super::relations::Subject;
 use super::types::Rows;
 use crate::authorize::Pinned;
 
-/// Details are read for as many datasets at a time as make about so many bytes, to judge by those before.
+/// About how many bytes of details are read at a time, to judge by the chunk before.
 const CHUNK_BYTES: usize = 256 << 10;
 
 const MAX_CHUNK: usize = 250;
@@ -23,11 +23,13 @@ pub struct RelationPages {
     index: Arc<Index>,
     pinned: Pinned,
     subjects: Vec<Subject>,
-    done: usize,
-    /// Those of the subjects before `detailed`.
+    /// The position of the first subject that has no rows yet.
+    next_subject: usize,
+    /// The details of the subjects from `next_subject` to `details_end`.
     details: StoredDetails,
-    detailed: usize,
-    chunk: usize,
+    details_end: usize,
+    /// For how many subjects details are read next.
+    chunk_size: usize,
     memory: Charge,
 }
 
@@ -44,45 +46,54 @@ impl RelationPages {
             index,
             pinned,
             subjects,
-            done: 0,
+            next_subject: 0,
             details: StoredDetails::new(),
-            detailed: 0,
-            chunk: 8,
+            details_end: 0,
+            chunk_size: 8,
             memory,
         }
     }
 
-    /// A page may be empty without being the last.
+    /// Returns the next page, or `None` after the last. A page may be empty without being the last.
     pub async fn next(&mut self) -> Result<Option<Rows>> {
-        if self.done == self.subjects.len() {
+        if self.next_subject == self.subjects.len() {
             return Ok(None);
         }
-        if self.done == self.detailed {
-            self.detailed = self.subjects.len().min(self.done + self.chunk);
-            if matches!(
-                self.relation,
-                Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags
-            ) {
-                let datasets = self.subjects[self.done..self.detailed]
-                    .iter()
-                    .filter_map(Subject::dataset_id);
-                self.details = self.index.details_of(&datasets.collect::<Vec<_>>()).await?;
-            }
-            let text = |details: &Details| {
-                details.columns.len() + details.view_definition.as_ref().map_or(0, String::len)
-            };
-            let size: usize = self.details.values().map(text).sum();
-            self.memory.resize(size_of_val(&*self.subjects) + size);
-            self.chunk =
-                (self.chunk * CHUNK_BYTES / size.max(1)).clamp(1, MAX_CHUNK.min(2 * self.chunk));
+        if self.next_subject == self.details_end {
+            self.read_chunk().await?;
         }
-        let subjects = &self.subjects[self.done..self.detailed];
+
+        let subjects = &self.subjects[self.next_subject..self.details_end];
         let (rows, taken) = self
             .pinned
             .look(|access| relations::page(self.relation, access, subjects, &self.details))?;
-        self.done += taken;
+        self.next_subject += taken;
         // Other queries get their turn on this thread.
         tokio::task::yield_now().await;
         Ok(Some(rows))
+    }
+
+    /// Reads the details of the next subjects, if the relation needs them, and sizes the chunk
+    /// after that.
+    async fn read_chunk(&mut self) -> Result<()> {
+        self.details_end = self.subjects.len().min(self.next_subject + self.chunk_size);
+        let needs_details = matches!(
+            self.relation,
+            Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags
+        );
+        if needs_details {
+            let subjects = &self.subjects[self.next_subject..self.details_end];
+            let datasets: Vec<_> = subjects.iter().filter_map(Subject::dataset_id).collect();
+            self.details = self.index.details_of(&datasets).await?;
+        }
+
+        let text_bytes = |details: &Details| {
+            details.columns.len() + details.view_definition.as_ref().map_or(0, String::len)
+        };
+        let bytes: usize = self.details.values().map(text_bytes).sum();
+        self.memory.resize(size_of_val(&*self.subjects) + bytes);
+        let fitting = self.chunk_size * CHUNK_BYTES / bytes.max(1);
+        self.chunk_size = fitting.clamp(1, MAX_CHUNK.min(2 * self.chunk_size));
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Each relation's rows. What `BROWSE` does not cover is NULL without `TABLE_READ_DATA`.
+//! Builds each relation's rows. What `BROWSE` does not cover is NULL without `TABLE_READ_DATA`.
 
 use std::sync::Arc;
 
@@ -8,21 +8,21 @@ use icefront_core::catalog::{
 };
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::columns::{Column, Field, sql_type};
-use icefront_core::rules::Rule;
+use icefront_core::rules::{Rule, RuleFields};
 use icefront_index::StoredDetails;
 
 use super::types::{
     ColumnTagsRow, ColumnsRow, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
     TableTagsRow, TablesRow, ViewsRow,
 };
-use crate::features::tags::named_on;
+use crate::features::tags::named_tags_on;
 use crate::features::tags::types::NamedTag;
 
 /// A page ends with the dataset whose rows bring it to this many.
 const PAGE_ROWS: usize = 1000;
 
 /// A dataset that the caller may see, in one of the schemas that it shows in.
-struct Listed<'s, 'a> {
+struct VisibleDataset<'s, 'a> {
     access: &'s Access<'a>,
     schema: &'a Arc<Container>,
     dataset: &'a Arc<Dataset>,
@@ -41,7 +41,7 @@ impl Subject {
     }
 }
 
-/// All that the caller may see, in the order of the rows.
+/// Returns all the subjects of a relation that the caller may see, in the order of its rows.
 pub fn subjects<'a>(
     relation: Relation,
     access: &Access<'a>,
@@ -77,7 +77,7 @@ pub fn subjects<'a>(
     schemas.flat_map(datasets).collect()
 }
 
-/// The rows of as many of `subjects` as fill a page, and how many those are.
+/// Returns the rows of as many of `subjects` as fill a page, and how many subjects those are.
 pub fn page(
     relation: Relation,
     access: &Access<'_>,
@@ -97,32 +97,32 @@ pub fn page(
         rows
     }
     let mut rest = subjects.iter();
-    let none = &Details::default();
-    let listed = &mut rest.by_ref().filter_map(|Subject { schema, dataset }| {
+    let no_details = &Details::default();
+    let datasets = &mut rest.by_ref().filter_map(|Subject { schema, dataset }| {
         let dataset = dataset.as_ref()?;
-        Some(Listed {
+        Some(VisibleDataset {
             access,
             schema,
             dataset,
-            details: details.get(&dataset.id).unwrap_or(none),
+            details: details.get(&dataset.id).unwrap_or(no_details),
         })
     });
     let rows = match relation {
         Relation::Schemata => {
             Rows::Schemata(fill(&mut rest, |one| [schema_row(access, &one.schema)]))
         }
-        Relation::Tables => Rows::Tables(fill(listed, |one| [one.table_row()])),
-        Relation::Views => Rows::Views(fill(listed, |one| [one.view_row()])),
-        Relation::Columns => Rows::Columns(fill(listed, |one| one.column_rows())),
+        Relation::Tables => Rows::Tables(fill(datasets, |one| [one.table_row()])),
+        Relation::Views => Rows::Views(fill(datasets, |one| [one.view_row()])),
+        Relation::Columns => Rows::Columns(fill(datasets, |one| one.column_rows())),
         Relation::TablePrivileges => {
-            Rows::TablePrivileges(fill(listed, |one| one.privilege_rows()))
+            Rows::TablePrivileges(fill(datasets, |one| one.privilege_rows()))
         }
         Relation::SchemaTags => {
             Rows::SchemaTags(fill(&mut rest, |one| schema_tag_rows(access, &one.schema)))
         }
-        Relation::TableTags => Rows::TableTags(fill(listed, |one| one.tag_rows())),
-        Relation::ColumnTags => Rows::ColumnTags(fill(listed, |one| one.column_tag_rows())),
-        Relation::TableRules => Rows::TableRules(fill(listed, |one| one.rule_rows())),
+        Relation::TableTags => Rows::TableTags(fill(datasets, |one| one.tag_rows())),
+        Relation::ColumnTags => Rows::ColumnTags(fill(datasets, |one| one.column_tag_rows())),
+        Relation::TableRules => Rows::TableRules(fill(datasets, |one| one.rule_rows())),
     };
     (rows, subjects.len() - rest.len())
 }
@@ -176,13 +176,13 @@ fn schema_tag_rows<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> Vec<S
         tag_name: tag.key,
         tag_value: tag.value,
     };
-    named_on(access, schema.into(), &[])
+    named_tags_on(access, schema.into(), &[])
         .into_iter()
         .map(row)
         .collect()
 }
 
-impl Listed<'_, '_> {
+impl VisibleDataset<'_, '_> {
     fn names(&self) -> [String; 3] {
         [
             catalog_name(self.access, self.schema),
@@ -199,16 +199,17 @@ impl Listed<'_, '_> {
         let [table_catalog, table_schema, table_name] = self.names();
         let browses = self.allows(Privilege::Browse);
         let reads = self.allows(Privilege::ReadData);
+        let row_count = self.details.totals.rows.filter(|_| reads);
+        let table_type = if self.dataset.kind == Kind::View {
+            "VIEW"
+        } else {
+            "BASE TABLE"
+        };
         TablesRow {
             table_catalog,
             table_schema,
             table_name,
-            table_type: if self.dataset.kind == Kind::View {
-                "VIEW"
-            } else {
-                "BASE TABLE"
-            }
-            .to_owned(),
+            table_type: table_type.to_owned(),
             table_owner: self
                 .access
                 .owner(self.dataset.into())
@@ -216,16 +217,9 @@ impl Listed<'_, '_> {
                 .map(str::to_owned),
             comment: self.details.comment.clone().filter(|_| browses),
             created: self.dataset.created_at.to_string(),
-            row_count: self.details.totals.rows.filter(|_| reads),
+            row_count,
             size_bytes: self.details.totals.bytes.filter(|_| reads),
-            row_count_exact: self.details.totals.rows.filter(|_| reads).map(|_| {
-                if self.details.totals.exact {
-                    "YES"
-                } else {
-                    "NO"
-                }
-                .to_owned()
-            }),
+            row_count_exact: row_count.map(|_| yes_no(self.details.totals.exact)),
         }
     }
 
@@ -282,31 +276,26 @@ impl Listed<'_, '_> {
                 tag_value: tag.value,
             }
         };
-        named_on(self.access, self.dataset.into(), &[])
+        named_tags_on(self.access, self.dataset.into(), &[])
             .into_iter()
             .map(row)
             .collect()
     }
 
     fn column_tag_rows(&self) -> Vec<ColumnTagsRow> {
-        let row = |NamedTag {
-                       column,
-                       key: tag_name,
-                       value: tag_value,
-                       ..
-                   }| {
+        let row = |tag: NamedTag| {
             let [catalog_name, schema_name, table_name] = self.names();
             Some(ColumnTagsRow {
                 catalog_name,
                 schema_name,
                 table_name,
-                column_name: column?,
-                tag_name,
-                tag_value,
+                column_name: tag.column?,
+                tag_name: tag.key,
+                tag_value: tag.value,
             })
         };
         let fields = Field::all_in(&Column::all_in(self.details));
-        named_on(self.access, self.dataset.into(), &fields)
+        named_tags_on(self.access, self.dataset.into(), &fields)
             .into_iter()
             .filter_map(row)
             .collect()
@@ -325,8 +314,8 @@ impl Listed<'_, '_> {
                 table_name,
                 rule_name: rule.name.to_string(),
                 rule_kind: rule.demand.kind().to_string(),
-                ref_name: rule.demand.ref_name().map(str::to_owned),
-                expectation: rule.demand.expectation().map(ToString::to_string),
+                ref_name: RuleFields::from(&rule.demand).r#ref,
+                expectation: rule.demand.reported_check(),
                 rule_mode: rule.mode.to_string(),
                 inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
             }
@@ -337,7 +326,7 @@ impl Listed<'_, '_> {
             .collect()
     }
 
-    /// Each privilege that a grant gives on it, once, from the nearest grant.
+    /// Returns each privilege that a grant gives on the dataset, once, from the nearest grant.
     fn privilege_rows(&self) -> Vec<TablePrivilegesRow> {
         let nearest = self.access.privileges_on(self.schema, self.dataset);
         let row = |(&(grantee, privilege), level): (&(&str, Privilege), &Option<Level>)| {

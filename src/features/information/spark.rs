@@ -12,6 +12,7 @@ use super::types::{CellType, Rows, columns_of};
 /// Spark parses the whole text for each query.
 const MAX_ROWS: usize = 20_000;
 
+/// Collects a relation's rows for the text of a view.
 pub struct View<'i> {
     ident: &'i Ident,
     columns: &'static [(&'static str, CellType)],
@@ -40,7 +41,7 @@ impl<'i> View<'i> {
         Ok(())
     }
 
-    /// The JSON of a `LoadViewResult`.
+    /// Returns the JSON of a `LoadViewResult`.
     pub fn finish(self) -> String {
         let Self {
             ident,
@@ -96,7 +97,8 @@ fn sql(columns: &[(&str, CellType)], tuples: &[String]) -> String {
     )
 }
 
-/// All but the plainest characters are escaped. Besides quotes, Spark would expand `${env:HOME}` in a literal.
+/// Writes a cell as SQL. All but the plainest characters are escaped: besides quotes, Spark would
+/// expand `${env:HOME}` in a literal.
 fn literal(cell: &Value) -> String {
     let Value::String(text) = cell else {
         return cell.to_string();

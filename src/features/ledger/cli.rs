@@ -22,18 +22,15 @@ pub struct WhoWrote {
 
 impl Command for WhoWrote {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let history = remote
-            .call(
-                endpoint::History,
-                HistoryQuery {
-                    on: Ident::from_path(&self.table)?,
-                    snapshot: self.snapshot,
-                },
-            )
-            .await?;
+        let query = HistoryQuery {
+            on: Ident::from_path(&self.table)?,
+            snapshot: self.snapshot,
+        };
+        let history = remote.call(endpoint::History, query).await?;
         Ok(output.show(&history, |all| {
             columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status, current)
-                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact)) .as_table();
+                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact))
+                .as_table();
             if let Some(last) = all.predecessors.first() {
                 print(&format!("It succeeded the table {} in a rebuild. `icefront ledger {}` has the earlier commits too.", last.id.0, self.table));
             }
@@ -55,24 +52,16 @@ pub struct Ledger {
 
 impl Command for Ledger {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let Self {
-            dataset: on,
-            unsettled,
-            page: Page { limit, before },
-        } = self;
-        let ledger = remote
-            .call(
-                endpoint::Ledger,
-                LedgerQuery {
-                    on,
-                    unsettled,
-                    before,
-                    limit: Count(limit),
-                },
-            )
-            .await?;
+        let query = LedgerQuery {
+            on: self.dataset,
+            unsettled: self.unsettled,
+            before: self.page.before,
+            limit: Count(self.page.limit),
+        };
+        let ledger = remote.call(endpoint::Ledger, query).await?;
         Ok(output.show(&ledger, |all| {
-            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates, checks).as_table();
+            columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates, checks)
+                .as_table();
         }))
     }
 }

@@ -23,12 +23,13 @@ use crate::authorize::Call;
 
 /// A snapshot is made before its commit, by a clock that may be behind.
 const COMMIT_DELAY: Duration = Duration::from_mins(1);
-/// How many commits that added no wanted snapshot are read in the first look.
+/// How many commits that added none of the snapshots are read in the first look.
 const OTHER_COMMITS: usize = 5000;
 
 impl LedgerService {
-    /// Whoever can load the table can read its stamps, so this takes no more.
-    pub async fn history(&self, call: &Call, query: HistoryQuery) -> Result<TableHistory> {
+    /// Lists a table's snapshots, with who wrote each. Whoever can load the table can read its
+    /// stamps, so this needs no other privilege.
+    pub(super) async fn history(&self, call: &Call, query: HistoryQuery) -> Result<TableHistory> {
         let ident = query.on;
         let decide = |access: &Access<'_>| {
             access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData)
@@ -48,7 +49,8 @@ impl LedgerService {
                 "{ident} has no snapshot {wanted}. If it has expired, the ledger may still have it"
             )));
         }
-        // Nor does a recipient learn how a shared table is built.
+
+        // The recipient of a share does not learn how the table is built.
         let earlier = if permit.is_shared() {
             Vec::new()
         } else {
@@ -68,7 +70,8 @@ impl LedgerService {
     }
 }
 
-/// The snapshots of a loaded table, newest first, or `only` this one.
+/// Joins the snapshots of a loaded table to the ledger: all of them, newest first, or `only` this
+/// one.
 pub async fn who_wrote(
     index: &Index,
     settings: &config::Commits,
@@ -87,13 +90,15 @@ pub async fn who_wrote(
         .collect();
     let main: HashSet<_> =
         std::iter::successors(current_snapshot_id, |id| parents.remove(id)?).collect();
+
     snapshots.retain(|snapshot| only.is_none_or(|only| only == snapshot.snapshot_id));
     snapshots.sort_by_key(|snapshot| {
         std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms))
     });
+
     // Who wrote a shared table is its provider's business.
     let is_own = !permit.is_shared();
-    let mut join = Join::default();
+    let mut join = LedgerJoin::default();
     for snapshot in snapshots {
         let stamped = |key: &str| {
             snapshot
@@ -118,49 +123,51 @@ pub async fn who_wrote(
             engine: None,
         });
         if is_own {
-            join.want_last(snapshot);
+            join.look_for_last(snapshot);
         }
     }
     join.complete(index, permit, only).await
 }
 
-/// Snapshots on their way to being joined to the ledger, which may have far more entries than the table has snapshots.
+/// Snapshots on their way to being joined to the ledger, which may have far more entries than the
+/// table has snapshots.
 #[derive(Default)]
-struct Join {
+struct LedgerJoin {
     written: Vec<WrittenSnapshot>,
-    /// By snapshot id.
-    wanted: HashMap<i64, Wanted>,
+    /// The stamped snapshots whose entries have not been found yet, by snapshot id.
+    unmatched: HashMap<i64, Unmatched>,
 }
 
-struct Wanted {
-    place: usize,
+struct Unmatched {
+    /// Its position in `LedgerJoin::written`.
+    position: usize,
     manifest_list: String,
-    /// Under any prefix, since that setting may have changed.
+    /// The operation ids stamped on it. They are read under any prefix, since that setting may have
+    /// changed.
     stamps: Vec<OperationId>,
 }
 
-impl Join {
-    /// The ledger has no snapshot without a stamp.
-    fn want_last(
-        &mut self,
-        Snapshot {
+impl LedgerJoin {
+    /// Notes that the last of `written` is to be looked for in the ledger, if it has a stamp. The
+    /// ledger has no snapshot without one.
+    fn look_for_last(&mut self, snapshot: Snapshot) {
+        let Snapshot {
             snapshot_id,
             manifest_list,
             summary,
             ..
-        }: Snapshot,
-    ) {
+        } = snapshot;
         let stamps = summary
             .iter()
             .filter(|(key, _)| key.ends_with(".operation-id"));
         let stamps: Vec<_> = stamps.filter_map(|(_, id)| id.parse().ok()).collect();
         if !stamps.is_empty() {
-            let place = self.written.len() - 1;
+            let position = self.written.len() - 1;
             let manifest_list = manifest_list.unwrap_or_default();
-            self.wanted.insert(
+            self.unmatched.insert(
                 snapshot_id,
-                Wanted {
-                    place,
+                Unmatched {
+                    position,
                     manifest_list,
                     stamps,
                 },
@@ -168,31 +175,30 @@ impl Join {
         }
     }
 
-    fn take(&mut self, entry: &LedgerEntry) -> ControlFlow<()> {
+    /// Fills in the snapshots that an entry added. It breaks once none is left to find.
+    fn match_entry(&mut self, entry: &LedgerEntry) -> ControlFlow<()> {
         for added in &entry.evidence.snapshots {
-            if let Some(wanted) = self
-                .wanted
+            if let Some(unmatched) = self
+                .unmatched
                 .get(&added.id)
                 .filter(|one| one.manifest_list == added.manifest_list)
             {
-                let written = &mut self.written[wanted.place];
+                let written = &mut self.written[unmatched.position];
                 written.status = Some(entry.status);
-                (written.executor, written.engine) = (
-                    Some(entry.executor_name.clone()),
-                    Some(entry.engine.clone()),
-                );
-                self.wanted.remove(&added.id);
+                written.executor = Some(entry.executor_name.clone());
+                written.engine = Some(entry.engine.clone());
+                self.unmatched.remove(&added.id);
             }
         }
-        if self.wanted.is_empty() {
+        if self.unmatched.is_empty() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
     }
 
-    /// Looks first among the commits of about their time, and then for the rest by their stamps. One label may have
-    /// very many commits.
+    /// Looks first among the commits of about their time, and then for the rest by their stamps.
+    /// One label may have very many commits.
     async fn complete(
         mut self,
         index: &Index,
@@ -202,23 +208,24 @@ impl Join {
         let dataset = permit.dataset().id;
         let workspace = permit.dataset().workspace;
         if let Some(newest) = self
-            .wanted
+            .unmatched
             .values()
-            .map(|wanted| self.written[wanted.place].at.0)
+            .map(|unmatched| self.written[unmatched.position].at.0)
             .max()
         {
             let before = CommitId::first_at(newest + COMMIT_DELAY);
-            let limit = self.wanted.len() + OTHER_COMMITS;
+            let limit = self.unmatched.len() + OTHER_COMMITS;
             index
                 .visit_history(dataset, Among::Newest { before, limit }, |entry| {
-                    self.take(&entry)
+                    self.match_entry(&entry)
                 })
                 .await?;
         }
+
         let stamps: BTreeSet<_> = self
-            .wanted
+            .unmatched
             .values()
-            .flat_map(|wanted| &wanted.stamps)
+            .flat_map(|unmatched| &unmatched.stamps)
             .cloned()
             .collect();
         for ids in Vec::from_iter(stamps).chunks(500) {
@@ -228,7 +235,7 @@ impl Join {
                 snapshot: only,
             };
             index
-                .visit_history(dataset, among, |entry| self.take(&entry))
+                .visit_history(dataset, among, |entry| self.match_entry(&entry))
                 .await?;
         }
         Ok(self.written)

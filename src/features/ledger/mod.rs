@@ -16,7 +16,7 @@ use icefront_upstream::Upstream;
 use self::types::{Commit, CommitList, HistoryQuery, LedgerQuery, TableHistory};
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
-use crate::features::objects::managed;
+use crate::features::objects::require_managed;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
 use crate::http::input::Query;
@@ -29,7 +29,7 @@ endpoints! {
         route: Get "/ledger" as "read_ledger",
         takes: Query<LedgerQuery>,
         gives: OK CommitList,
-        handler: |service, request, query| service.ledger(request.call, query),
+        handler: |service, request, query| service.list(request.call, query),
     }
 
     /// List a table's snapshots, newest first, with who wrote each. Needs `TABLE_READ_DATA`.
@@ -41,6 +41,7 @@ endpoints! {
     }
 }
 
+/// Reads the ledger. `commit` writes it.
 pub struct LedgerService {
     config: Arc<Config>,
     index: Arc<Index>,
@@ -60,10 +61,10 @@ impl Service for LedgerService {
 }
 
 impl LedgerService {
-    pub async fn ledger(&self, call: &Call, query: LedgerQuery) -> Result<CommitList> {
+    async fn list(&self, call: &Call, query: LedgerQuery) -> Result<CommitList> {
         let before = query.before.as_deref().map(str::parse).transpose();
         let before = before.map_err(|_| Error::bad_request("`before` is not a commit's id"))?;
-        let decide = |access: &Access<'_>| match managed(access, &query.on)? {
+        let decide = |access: &Access<'_>| match require_managed(access, &query.on)? {
             (workspace, object @ (None | Some(Object::Dataset(_)))) => {
                 Ok((workspace, object.map(Object::id)))
             }
@@ -72,15 +73,12 @@ impl LedgerService {
             )),
         };
         let (workspace, dataset) = self.authorizer.read(call, decide).await?;
+
+        // A dataset's ledger includes those of the tables that it succeeded in rebuilds.
         let mut datasets = Vec::from_iter(dataset);
         if let Some(successor) = dataset {
-            datasets.extend(
-                self.index
-                    .predecessors(successor)
-                    .await?
-                    .into_iter()
-                    .map(|(id, _)| id),
-            );
+            let predecessors = self.index.predecessors(successor).await?;
+            datasets.extend(predecessors.into_iter().map(|(id, _)| id));
         }
         let filter = LedgerFilter {
             datasets,
@@ -89,6 +87,7 @@ impl LedgerService {
             ..LedgerFilter::of(workspace, query.limit.0)
         };
         let entries = self.index.entries(filter).await?;
+
         let named = |access: &Access<'_>| {
             Ok(CommitList {
                 commits: entries

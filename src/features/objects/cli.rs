@@ -47,7 +47,7 @@ pub enum Objects {
         /// The catalog or schema
         object: ObjectPath,
         /// Such as icefront.rebuilds=keep
-        #[arg(required = true, value_name = "KEY=VALUE", value_parser = property)]
+        #[arg(required = true, value_name = "KEY=VALUE", value_parser = parse_property)]
         properties: Vec<(String, String)>,
     },
     /// Remove properties of a catalog or schema
@@ -72,7 +72,7 @@ pub enum Objects {
     },
 }
 
-fn property(text: &str) -> Result<(String, String), &'static str> {
+fn parse_property(text: &str) -> Result<(String, String), &'static str> {
     let pair = text.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.to_owned(), value.to_owned()))
         .ok_or("write KEY=VALUE")
@@ -80,14 +80,13 @@ fn property(text: &str) -> Result<(String, String), &'static str> {
 
 impl Command for Objects {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let (said, update) = match self {
+        let mut update = ObjectUpdate::default();
+        let said = match self {
             Self::Show { object } => {
-                return Ok(output.show(
-                    &remote
-                        .call(endpoint::ShowObject, ObjectQuery { on: object })
-                        .await?,
-                    show,
-                ));
+                let details = remote
+                    .call(endpoint::ShowObject, ObjectQuery { on: object })
+                    .await?;
+                return Ok(output.show(&details, show));
             }
             Self::Create {
                 object,
@@ -99,11 +98,8 @@ impl Command for Objects {
                     comment,
                     kind: view.then_some(Kind::View),
                 };
-                return Ok(
-                    output.show(&remote.call(endpoint::CreateObject, new).await?, |_| {
-                        print(&format!("Created {object}."));
-                    }),
-                );
+                let created = remote.call(endpoint::CreateObject, new).await?;
+                return Ok(output.show(&created, |_| print(&format!("Created {object}."))));
             }
             Self::Drop { object } => {
                 remote
@@ -111,61 +107,34 @@ impl Command for Objects {
                     .await?;
                 return Ok(output.done(&format!("Dropped {object}.")));
             }
-            Self::Rename { object: on, name } => (
-                format!("Renamed {on} to {name}."),
-                ObjectUpdate {
-                    on,
-                    name: Some(name),
-                    ..ObjectUpdate::default()
-                },
-            ),
-            Self::Comment { object: on, text } => (
-                format!("Set the comment of {on}."),
-                ObjectUpdate {
-                    on,
-                    comment: Some(text),
-                    ..ObjectUpdate::default()
-                },
-            ),
-            Self::Set {
-                object: on,
-                properties,
-            } => {
-                let properties = properties
+            Self::Rename { object, name } => {
+                update.on = object;
+                update.name = Some(name.clone());
+                format!("Renamed {} to {name}.", update.on)
+            }
+            Self::Comment { object, text } => {
+                update.on = object;
+                update.comment = Some(text);
+                format!("Set the comment of {}.", update.on)
+            }
+            Self::Set { object, properties } => {
+                let values = properties
                     .into_iter()
-                    .map(|(key, value)| (key, Some(value)))
-                    .collect();
-                (
-                    format!("Set the properties of {on}."),
-                    ObjectUpdate {
-                        on,
-                        properties: Some(properties),
-                        ..ObjectUpdate::default()
-                    },
-                )
+                    .map(|(key, value)| (key, Some(value)));
+                update.on = object;
+                update.properties = Some(values.collect());
+                format!("Set the properties of {}.", update.on)
             }
-            Self::Unset { object: on, keys } => {
-                let properties = keys.into_iter().map(|key| (key, None)).collect();
-                (
-                    format!("Removed the properties from {on}."),
-                    ObjectUpdate {
-                        on,
-                        properties: Some(properties),
-                        ..ObjectUpdate::default()
-                    },
-                )
+            Self::Unset { object, keys } => {
+                update.on = object;
+                update.properties = Some(keys.into_iter().map(|key| (key, None)).collect());
+                format!("Removed the properties from {}.", update.on)
             }
-            Self::Owner {
-                object: on,
-                principal,
-            } => (
-                format!("{principal} owns {on}."),
-                ObjectUpdate {
-                    on,
-                    owner: Some(principal),
-                    ..ObjectUpdate::default()
-                },
-            ),
+            Self::Owner { object, principal } => {
+                update.on = object;
+                update.owner = Some(principal.clone());
+                format!("{principal} owns {}.", update.on)
+            }
         };
         remote.call(endpoint::UpdateObject, update).await?;
         Ok(output.done(&said))
@@ -210,18 +179,30 @@ fn show(object: &ObjectDetails) {
     }
 }
 
+#[derive(Args)]
+pub struct ShowTree {}
+
+impl Command for ShowTree {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        let tree = remote.call(endpoint::Tree, ()).await?;
+        Ok(output.show(&tree, |tree| {
+            let mut rows = Vec::new();
+            flatten(tree, &[], &mut rows);
+            columns!(rows; object, kind, node.owner, node.comment).as_table();
+        }))
+    }
+}
+
 struct TreeRow<'t> {
     object: ObjectPath,
     kind: &'static str,
     node: &'t Node,
 }
 
+/// Adds a row for everything in a tree, whose own path is `above`.
 fn flatten<'t>(tree: &'t Tree, above: &[String], rows: &mut Vec<TreeRow<'t>>) {
-    for child in [&tree.catalogs, &tree.schemas, &tree.datasets, &tree.volumes]
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    let lists = [&tree.catalogs, &tree.schemas, &tree.datasets, &tree.volumes];
+    for child in lists.into_iter().flatten().flatten() {
         let node = &child.node;
         let path = [above, std::slice::from_ref(&child.node.name)].concat();
         let kind = if node.has_table == Some(false) {
@@ -235,20 +216,5 @@ fn flatten<'t>(tree: &'t Tree, above: &[String], rows: &mut Vec<TreeRow<'t>>) {
             node,
         });
         flatten(child, &path, rows);
-    }
-}
-
-#[derive(Args)]
-pub struct ShowTree {}
-
-impl Command for ShowTree {
-    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        Ok(
-            output.show(&remote.call(endpoint::Tree, ()).await?, |tree| {
-                let mut rows = Vec::new();
-                flatten(tree, &[], &mut rows);
-                columns!(rows; object, kind, node.owner, node.comment).as_table();
-            }),
-        )
     }
 }

@@ -1,22 +1,20 @@
-//! Making, altering and dropping objects by their full names.
+//! Objects by their full names: creating, showing, updating and dropping them.
 
 pub mod cli;
 pub mod tree;
 pub mod types;
+mod update;
 
 use std::sync::Arc;
 
 use icefront_core::access::Access;
-use icefront_core::audit::{Effect, Verb};
-use icefront_core::catalog::{
-    Container, Dataset, Ident, Kind, Level, Object, ObjectId, ObjectKind, Properties,
-};
+use icefront_core::audit::Verb;
+use icefront_core::catalog::{Container, Ident, Kind, Object, ObjectId, Properties};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
-use icefront_core::protocol::rest::Rename;
-use icefront_core::resources::{Resource, ResourceKind};
+use icefront_core::protocol::rest::CreateNamespace;
+use icefront_core::resources::ResourceKind;
 use icefront_index::Index;
-use icefront_runtime::config;
 use icefront_runtime::config::Config;
 
 use self::types::{
@@ -25,13 +23,13 @@ use self::types::{
 };
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
-use crate::datasets::{Datasets, Namespaces, check_properties};
+use crate::datasets::{Datasets, Namespaces};
 use crate::features::principals::lookup::PrincipalLookup;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
 use crate::http::input::{Json, Nothing, Query};
 
-const MAX_COMMENT: usize = 16 << 10;
+const MAX_COMMENT_BYTES: usize = 16 << 10;
 
 endpoints! {
     service: ObjectService,
@@ -57,7 +55,7 @@ endpoints! {
         route: Get "/objects" as "show_object",
         takes: Query<ObjectQuery>,
         gives: OK ObjectDetails,
-        handler: |service, request, query| service.describe(request.call, query),
+        handler: |service, request, query| service.show(request.call, query),
     }
 
     /// Create a catalog or schema, or declare a dataset. Needs `NAMESPACE_CREATE` or `TABLE_CREATE`
@@ -66,7 +64,7 @@ endpoints! {
         route: Post "/objects" as "create_object",
         takes: Json<NewObject>,
         gives: CREATED CreatedObject,
-        handler: |service, request, body| service.create_object(request.call, body),
+        handler: |service, request, body| service.create(request.call, body),
     }
 
     /// Change an object's name, comment or owner. Needs `MANAGE`, but to rename a dataset,
@@ -75,7 +73,7 @@ endpoints! {
         route: Patch "/objects" as "update_object",
         takes: Json<ObjectUpdate>,
         gives: NO_CONTENT,
-        handler: |service, request, body| service.update_object(request.call, body),
+        handler: |service, request, body| service.update(request.call, body),
     }
 
     /// Drop a dataset or volume, which needs `TABLE_DROP`, or any other object that is empty and
@@ -88,6 +86,7 @@ endpoints! {
     }
 }
 
+/// Serves what catalogs, schemas, datasets and resources have in common.
 pub struct ObjectService {
     config: Arc<Config>,
     index: Arc<Index>,
@@ -111,142 +110,47 @@ impl Service for ObjectService {
 }
 
 impl ObjectService {
-    pub async fn create_object(&self, call: &Call, request: NewObject) -> Result<CreatedObject> {
+    /// Creates a catalog or a schema, or declares a dataset.
+    async fn create(&self, call: &Call, request: NewObject) -> Result<CreatedObject> {
         check_comment(request.comment.as_ref())?;
-        if request.on.len() < 3 && request.kind.is_none() {
-            let properties: Properties = request
-                .comment
-                .iter()
-                .map(|text| (Container::COMMENT.to_owned(), text.clone()))
-                .collect();
-            self.namespaces
-                .create(
-                    call,
-                    &icefront_core::protocol::rest::CreateNamespace {
-                        namespace: request.on.to_vec(),
-                        properties,
-                    },
-                )
-                .await?;
-            return self
-                .authorizer
-                .read(call, |access| {
-                    Ok(CreatedObject {
-                        id: access.object(&request.on)?.id(),
-                    })
-                })
-                .await;
+        let id = if request.on.len() < 3 && request.kind.is_none() {
+            self.create_container(call, &request).await?
+        } else {
+            self.declare_dataset(call, &request).await?
+        };
+        Ok(CreatedObject { id })
+    }
+
+    async fn create_container(&self, call: &Call, request: &NewObject) -> Result<ObjectId> {
+        let mut properties = Properties::new();
+        if let Some(comment) = &request.comment {
+            properties.insert(Container::COMMENT.to_owned(), comment.clone());
         }
+        let create = CreateNamespace {
+            namespace: request.on.to_vec(),
+            properties,
+        };
+        self.namespaces.create(call, &create).await?;
+        let find = |access: &Access<'_>| Ok(access.object(&request.on)?.id());
+        self.authorizer.read(call, find).await
+    }
+
+    async fn declare_dataset(&self, call: &Call, request: &NewObject) -> Result<ObjectId> {
         let ident = Ident::from_path(&request.on)?;
         let kind = request.kind.unwrap_or(Kind::Table);
         let dataset = self.datasets.declare(call, &ident, kind).await?;
-        if let Some(comment) = &request.comment {
-            let half_done = |_| {
-                ErrorKind::StateUnknown.with(format!(
-                    "{ident} was declared, but its comment may not have been stored"
-                ))
-            };
-            self.index
-                .store_comment(&dataset, comment, &[])
-                .await
-                .map_err(half_done)?;
-        }
-        Ok(CreatedObject { id: dataset.id })
-    }
-
-    pub async fn update_object(&self, call: &Call, update: ObjectUpdate) -> Result<()> {
-        let texts = [&update.name, &update.comment, &update.owner]
-            .into_iter()
-            .flatten()
-            .count();
-        if texts + usize::from(update.properties.is_some()) != 1 {
-            return Err(Error::bad_request(
-                "Give exactly one of `name`, `comment`, `owner` and `properties`",
-            ));
-        }
-        check_comment(update.comment.as_ref())?;
-        call.intends([match (&update.name, &update.owner) {
-            (Some(name), _) => Verb::Rename.alone().to(name),
-            (_, Some(owner)) => Verb::SetOwner.alone().to(owner),
-            _ => Verb::Update.alone(),
-        }]);
-        if let (Some(name), Found::Dataset(kind, source)) =
-            (&update.name, self.look_up(call, &update.on).await?)
+        if let Some(comment) = &request.comment
+            && let Err(error) = self.index.store_comment(&dataset, comment, &[]).await
         {
-            let destination = Ident {
-                name: name.clone(),
-                ..source.clone()
-            };
-            return self
-                .datasets
-                .rename(
-                    call,
-                    kind,
-                    &Rename {
-                        source,
-                        destination,
-                    },
-                )
-                .await;
+            let message = format!("{ident} was declared, but its comment may not have been stored");
+            return Err(error.reworded(ErrorKind::StateUnknown, message));
         }
-        let plan = |access: &Access<'_>| {
-            let object = access.object(&update.on)?;
-            access.require(object, Privilege::Manage)?;
-            if update.properties.is_some()
-                && !matches!(object.kind(), ObjectKind::Catalog | ObjectKind::Schema)
-            {
-                return Err(Error::bad_request(
-                    "Only a catalog or a schema has `properties` here. Set a table's with an engine",
-                ));
-            }
-            let (owner, mut changes) = match &update.owner {
-                Some(_) if object.kind() == ObjectKind::Workspace => {
-                    return Err(Error::bad_request(
-                        "A workspace has no owner. Grant `admin` or MANAGE on it instead",
-                    ));
-                }
-                Some(name) => self
-                    .principals
-                    .find(access, name)
-                    .map(|(principal, changes)| (principal.id, changes))?,
-                None => (object.owner(), Vec::new()),
-            };
-            changes.push(match object {
-                Object::Dataset(dataset) if update.comment.is_some() => {
-                    return Ok((Vec::new(), Some(dataset.clone())));
-                }
-                Object::Dataset(dataset) => Dataset {
-                    owner,
-                    ..Dataset::clone(dataset)
-                }
-                .into(),
-                Object::Resource(resource) => Resource {
-                    owner,
-                    ..altered_resource(access, resource, &update)?
-                }
-                .into(),
-                Object::Container(container) => Container {
-                    owner,
-                    ..altered(access, &self.config.storage, container, &update)?
-                }
-                .into(),
-            });
-            Ok((changes, None))
-        };
-        match self.authorizer.change(call, plan).await? {
-            Some(dataset) => {
-                call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
-                let comment = update.comment.as_deref().unwrap_or_default();
-                self.index
-                    .store_comment(&dataset, comment, &call.events_to_store(Effect::Done))
-                    .await
-            }
-            None => Ok(()),
-        }
+        Ok(dataset.id)
     }
 
-    /// A dataset is dropped as an engine would, without a purge. A volume's files stay where they are.
-    pub async fn drop_object(&self, call: &Call, request: ObjectDrop) -> Result<()> {
+    /// Drops an object. A dataset is dropped as an engine would, without a purge. A volume's files
+    /// stay where they are.
+    async fn drop_object(&self, call: &Call, request: ObjectDrop) -> Result<()> {
         let on = &request.on;
         call.intends([Verb::Drop.alone()]);
         let drop_resource = |access: &Access<'_>| {
@@ -292,92 +196,23 @@ impl ObjectService {
 
 pub(crate) fn check_comment(comment: Option<&String>) -> Result<()> {
     match comment {
-        Some(text) if text.len() > MAX_COMMENT => Err(Error::bad_request(format!(
-            "A comment has at most {MAX_COMMENT} bytes"
+        Some(text) if text.len() > MAX_COMMENT_BYTES => Err(Error::bad_request(format!(
+            "A comment has at most {MAX_COMMENT_BYTES} bytes"
         ))),
         _ => Ok(()),
     }
 }
 
-/// Which path an object's rename and drop take.
+/// What a path names, which decides who renames or drops it.
 enum Found {
     Container,
     Dataset(Kind, Ident),
     Resource,
 }
 
-fn altered_resource(
-    access: &Access<'_>,
-    resource: &Arc<Resource>,
-    update: &ObjectUpdate,
-) -> Result<Resource> {
-    let mut next = Resource::clone(resource);
-    if let Some(name) = &update.name {
-        if let Some(schema) = access
-            .parent(resource)
-            .filter(|parent| parent.level == Level::Schema)
-        {
-            access
-                .writing_to(resource)?
-                .require(resource, Privilege::Manage)?;
-            access.writing_in(schema, name)?;
-        }
-        next.name = resource.kind().name(name)?;
-        access.refuse_sibling(Object::from(resource).parent(), &next.name, resource.id)?;
-    }
-    if let Some(text) = &update.comment {
-        next.comment = Some(text.clone()).filter(|text| !text.is_empty());
-    }
-    Ok(next)
-}
-
-fn altered(
-    access: &Access<'_>,
-    storage: &config::Storage,
-    container: &Arc<Container>,
-    update: &ObjectUpdate,
-) -> Result<Container> {
-    let mut next = Container::clone(container);
-    if let Some(name) = &update.name {
-        if container.level == Level::Workspace {
-            return Err(Error::bad_request(
-                "A workspace is renamed with `icefront workspace rename`",
-            ));
-        }
-        access.obey_rename(container)?;
-        next.name = container.level.name(name)?;
-        access.refuse_sibling(container.parent, &next.name, container.id)?;
-    }
-    match update.comment.as_deref() {
-        Some("") => drop(next.properties.remove(Container::COMMENT)),
-        Some(text) => drop(
-            next.properties
-                .insert(Container::COMMENT.to_owned(), text.to_owned()),
-        ),
-        None => {}
-    }
-    for (key, value) in update.properties.clone().unwrap_or_default() {
-        match value {
-            Some(_)
-                if key.starts_with("icefront.")
-                    && ![Container::REBUILDS, Container::REBASE_APPENDS].contains(&&*key) =>
-            {
-                return Err(Error::bad_request(format!(
-                    "icefront knows no property {key:?}. It knows {} and {}",
-                    Container::REBUILDS,
-                    Container::REBASE_APPENDS
-                )));
-            }
-            Some(value) => drop(next.properties.insert(key, value)),
-            None => drop(next.properties.remove(&key)),
-        }
-    }
-    check_properties(access, storage, container, Some(container), &next)?;
-    Ok(next)
-}
-
-/// The workspace, and the object that is asked about unless that is the workspace itself.
-pub(crate) fn managed<'a>(
+/// Requires `MANAGE` on the object at `on`. Returns the workspace's id, and the object unless it is
+/// the workspace itself.
+pub(crate) fn require_managed<'a>(
     access: &Access<'a>,
     on: &[String],
 ) -> Result<(ObjectId, Option<Object<'a>>)> {

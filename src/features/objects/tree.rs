@@ -14,12 +14,100 @@ use super::types::{
 use crate::authorize::Call;
 use crate::features::tags;
 
+impl ObjectService {
+    /// Returns all that the caller may see, empty containers too.
+    pub(super) async fn tree(&self, call: &Call) -> Result<Tree> {
+        let walk = |access: &Access<'_>| {
+            access.audit_read(access.workspace);
+            Ok(subtree(access, access.workspace.into()))
+        };
+        self.authorizer.read(call, walk).await
+    }
+
+    /// Returns a page of one level of the tree, in the order of the names.
+    pub(super) async fn children(&self, call: &Call, query: ChildrenQuery) -> Result<Children> {
+        let after = query.after.as_deref().map(fold);
+        let list = |access: &Access<'_>| {
+            let parent = access.container(&query.on)?;
+            access.audit_read(parent);
+            let mut children = access.children(parent, after.as_deref()).filter(is_in_tree);
+            let page = children.by_ref().take(query.limit.0 as usize);
+            let objects = page.map(|child| Child {
+                node: node(access, child),
+                privileges: access.held(child).iter().collect(),
+            });
+            Ok(Children {
+                objects: objects.collect(),
+                more: children.next().is_some(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+
+    /// Describes one object, as far as the caller's privileges on it allow.
+    pub(super) async fn show(&self, call: &Call, query: ObjectQuery) -> Result<ObjectDetails> {
+        let describe = |access: &Access<'_>| {
+            let object = access.object(&query.on)?;
+            access.audit_read(object);
+            let held = access.held(object);
+            let properties = match object {
+                Object::Container(container) if container.level != Level::Workspace => {
+                    Some(container.properties.clone())
+                }
+                _ => None,
+            };
+            let answer = ObjectDetails {
+                node: node(access, object),
+                on: access.path(object).into(),
+                privileges: held.iter().collect(),
+                properties: properties.filter(|_| held.has(Privilege::Browse)),
+                tags: Vec::new(),
+                columns: None,
+                row_count: None,
+                row_count_exact: None,
+                size_bytes: None,
+                view_definition: None,
+            };
+            let tags: Vec<_> = access.tags_on(object).cloned().collect();
+            Ok((answer, held, tags))
+        };
+        let (mut answer, held, tags) = self.authorizer.read(call, describe).await?;
+
+        let is_dataset = answer.node.has_table.is_some();
+        let mut fields = Vec::new();
+        if is_dataset && held.has(Privilege::Browse) {
+            let id = answer.node.id;
+            let mut stored = self.index.details_of(&[id]).await?;
+            let details = stored.remove(&id).unwrap_or_default();
+            let columns = Column::all_in(&details);
+            fields = Field::all_in(&columns);
+            answer.columns = Some(columns.into_iter().map(object_column).collect());
+            answer.node.comment = Some(details.comment);
+            if held.has(Privilege::ReadData) {
+                answer.row_count = Some(details.totals.rows);
+                answer.row_count_exact = details.totals.rows.map(|_| details.totals.exact);
+                answer.size_bytes = Some(details.totals.bytes);
+                answer.view_definition = Some(details.view_definition);
+            }
+        }
+
+        answer.tags = tags
+            .iter()
+            .filter_map(|tag| tags::name_tag(answer.on.clone(), tag, &fields))
+            .collect();
+        answer.tags.sort();
+        Ok(answer)
+    }
+}
+
+/// Summarizes an object. Without `BROWSE`, the summary has little more than its name.
 pub(crate) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     let mut node = Node::bare(object);
     if !access.held(object).has(Privilege::Browse) {
         return node;
     }
     node.owner = Some(access.owner(object).map(str::to_owned));
+
     let schema = match object {
         Object::Container(container) => {
             node.comment = Some(container.properties.get(Container::COMMENT).cloned());
@@ -27,7 +115,7 @@ pub(crate) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
         }
         Object::Dataset(_) => access.received_in(object),
         Object::Resource(resource) => {
-            define(access, resource, &mut node);
+            add_definition(access, resource, &mut node);
             None
         }
     };
@@ -37,7 +125,8 @@ pub(crate) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     node
 }
 
-fn define(access: &Access<'_>, resource: &Resource, node: &mut Node) {
+/// Adds what defines a resource to its summary.
+fn add_definition(access: &Access<'_>, resource: &Resource, node: &mut Node) {
     node.comment = Some(resource.comment.clone());
     node.location = resource.location().map(Location::to_string);
     node.credential = resource
@@ -50,7 +139,8 @@ fn define(access: &Access<'_>, resource: &Resource, node: &mut Node) {
         Definition::Connection {
             system, address, ..
         } => {
-            (node.system, node.address) = (Some(system), Some(address));
+            node.system = Some(system);
+            node.address = Some(address);
         }
         Definition::Volume { .. } | Definition::Location { .. } => {}
     }
@@ -80,110 +170,20 @@ fn subtree<'a>(access: &Access<'a>, object: Object<'a>) -> Tree {
     match container.level {
         Level::Workspace => tree.catalogs = Some(others),
         Level::Catalog => tree.schemas = Some(others),
-        Level::Schema => (tree.datasets, tree.volumes) = (Some(others), Some(volumes)),
+        Level::Schema => {
+            tree.datasets = Some(others);
+            tree.volumes = Some(volumes);
+        }
     }
     tree
 }
 
-impl ObjectService {
-    /// All that the caller may see, empty containers too.
-    pub async fn tree(&self, call: &Call) -> Result<Tree> {
-        let walk = |access: &Access<'_>| {
-            access.audit_read(access.workspace);
-            Ok(subtree(access, access.workspace.into()))
-        };
-        self.authorizer.read(call, walk).await
-    }
-
-    /// One level of the tree, in the order of the names.
-    pub async fn children(&self, call: &Call, query: ChildrenQuery) -> Result<Children> {
-        let after = query.after.as_deref().map(fold);
-        let list = |access: &Access<'_>| {
-            let parent = access.container(&query.on)?;
-            access.audit_read(parent);
-            let mut children = access.children(parent, after.as_deref()).filter(is_in_tree);
-            let page = children.by_ref().take(query.limit.0 as usize);
-            let objects = page.map(|child| Child {
-                node: node(access, child),
-                privileges: access.held(child).iter().collect(),
-            });
-            Ok(Children {
-                objects: objects.collect(),
-                more: children.next().is_some(),
-            })
-        };
-        self.authorizer.read(call, list).await
-    }
-
-    pub async fn describe(
-        &self,
-        call: &Call,
-        ObjectQuery { on }: ObjectQuery,
-    ) -> Result<ObjectDetails> {
-        let look = |access: &Access<'_>| {
-            let object = access.object(&on)?;
-            access.audit_read(object);
-            let properties = match object {
-                Object::Container(container) if container.level != Level::Workspace => {
-                    Some(container.properties.clone())
-                }
-                _ => None,
-            };
-            let tags: Vec<_> = access.tags_on(object).cloned().collect();
-            Ok((
-                node(access, object),
-                access.path(object),
-                access.held(object),
-                properties,
-                tags,
-            ))
-        };
-        let (node, path, held, properties, tags) = self.authorizer.read(call, look).await?;
-        let is_dataset = node.has_table.is_some();
-        let mut described = ObjectDetails {
-            node,
-            on: path.into(),
-            privileges: held.iter().collect(),
-            properties: properties.filter(|_| held.has(Privilege::Browse)),
-            tags: Vec::new(),
-            columns: None,
-            row_count: None,
-            row_count_exact: None,
-            size_bytes: None,
-            view_definition: None,
-        };
-        let mut fields = Vec::new();
-        if is_dataset && held.has(Privilege::Browse) {
-            let id = described.node.id;
-            let details = self
-                .index
-                .details_of(&[id])
-                .await?
-                .remove(&id)
-                .unwrap_or_default();
-            let columns = Column::all_in(&details);
-            fields = Field::all_in(&columns);
-            let columns = columns.into_iter().map(|column| ObjectColumn {
-                field_id: column.id,
-                r#type: sql_type(&column.iceberg_type).name,
-                name: column.name,
-                nullable: !column.required,
-                comment: column.doc,
-            });
-            (described.columns, described.node.comment) =
-                (Some(columns.collect()), Some(details.comment));
-            if held.has(Privilege::ReadData) {
-                described.row_count = Some(details.totals.rows);
-                described.row_count_exact = details.totals.rows.map(|_| details.totals.exact);
-                described.size_bytes = Some(details.totals.bytes);
-                described.view_definition = Some(details.view_definition);
-            }
-        }
-        described.tags = tags
-            .iter()
-            .filter_map(|tag| tags::named(described.on.clone(), tag, &fields))
-            .collect();
-        described.tags.sort();
-        Ok(described)
+fn object_column(column: Column) -> ObjectColumn {
+    ObjectColumn {
+        field_id: column.id,
+        r#type: sql_type(&column.iceberg_type).name,
+        name: column.name,
+        nullable: !column.required,
+        comment: column.doc,
     }
 }

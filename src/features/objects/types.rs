@@ -109,7 +109,7 @@ pub struct Node {
 }
 
 impl Node {
-    /// With no more than anyone who sees it may know.
+    /// Returns a summary with no more than anyone who sees the object may know.
     pub fn bare(object: Object<'_>) -> Self {
         Self {
             id: object.id(),

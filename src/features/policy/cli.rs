@@ -1,18 +1,19 @@
-//! The commands `policy`.
+//! The command `policy` and its subcommands.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
+use super::export_file::describe_owner;
 use super::file::Listed;
 use super::types::{Difference, Differences, Policy};
-use super::{endpoint, file};
+use super::{endpoint, export_file};
 use crate::client::command::Command;
 use crate::client::output::{Columns, Exit, Output, columns, print};
 use crate::client::remote::Remote;
 use crate::features::grants::cli::warn_about;
-use crate::features::rules::cli::warn;
+use crate::features::rules::cli::{print_warnings, with_rule_fields};
 
 #[derive(Subcommand)]
 pub enum PolicyCommand {
@@ -35,16 +36,53 @@ pub struct PolicyFiles {
     prune: bool,
 }
 
+impl Command for PolicyCommand {
+    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
+        Ok(match self {
+            Self::Plan(files) => {
+                let planned = remote.call(endpoint::PlanPolicy, files.read()?).await?;
+                output.show(&planned, |planned| show(planned, "Planned", files.prune))
+            }
+            Self::Apply(files) => {
+                let applied = remote.call(endpoint::ApplyPolicy, files.read()?).await?;
+                output.show(&applied, |applied| show(applied, "Applied", files.prune))
+            }
+            Self::Export => {
+                let policy = remote.call(endpoint::ExportPolicy, ()).await?;
+                output.show(&policy, |policy| print(&export_file::write(policy)))
+            }
+        })
+    }
+}
+
+impl PolicyFiles {
+    fn read(&self) -> Result<Policy> {
+        let mut listed = Listed::default();
+        for file in &self.files {
+            listed.add(file)?;
+        }
+        Ok(Policy {
+            grants: listed.grants,
+            rules: listed.rules,
+            groups: listed.groups,
+            tags: listed.tags,
+            prune: self.prune,
+        })
+    }
+}
+
 struct ChangeRow<'d, T> {
     change: &'static str,
     item: &'d T,
 }
 
-/// What a table of each kind's changes has left to say.
+/// What is left to say once each kind's table of changes has been printed.
 #[derive(Default)]
 struct Tally {
-    /// Added, changed and removed.
-    counts: [usize; 3],
+    added: usize,
+    changed: usize,
+    removed: usize,
+    /// For each kind, how many stay though the files do not list them.
     unlisted: Vec<(&'static str, usize)>,
 }
 
@@ -61,29 +99,30 @@ impl Tally {
             ("change", &all.changed),
             ("remove", &all.removed),
         ];
-        for (count, (change, items)) in self.counts.iter_mut().zip(lists) {
-            *count += items.len();
+        for (change, items) in lists {
             rows.extend(items.iter().map(|item| ChangeRow { change, item }));
         }
         if !rows.is_empty() {
             columns(rows).without_empty().as_table();
         }
+
+        self.added += all.added.len();
+        self.changed += all.changed.len();
+        self.removed += all.removed.len();
         self.unlisted.push((kind, all.unlisted.len()));
     }
 }
 
-fn show(
-    Difference {
+/// Prints a difference. `verb` is `Planned` or `Applied`.
+fn show(difference: &Difference, verb: &str, prune: bool) {
+    let Difference {
         grants,
         rules,
         groups,
         tags,
         owners,
         warnings,
-    }: &Difference,
-    tense: &str,
-    prune: bool,
-) {
+    } = difference;
     let mut tally = Tally::default();
     tally.show(
         "Groups",
@@ -96,61 +135,43 @@ fn show(
         |rows| columns!(rows; change, item.principal, item.privilege, item.on, item.expires_at),
     );
     tally.show("Rules", rules, |rows| {
-        columns!(rows; change, item.name, item.on, item.kind, item.r#ref, item.check, item.column, item.min, item.max, item.share, item.mode, item.except)
+        with_rule_fields(
+            columns!(&rows; change, item.name, item.on, item.kind),
+            rows.iter().map(|row| row.item.terms()),
+            columns!(&rows; item.mode, item.except),
+        )
     });
     tally.show(
         "Tags",
         tags,
         |rows| columns!(rows; change, item.on, item.column, item.key, item.value),
     );
-    let [added, changed, removed] = tally.counts;
+
+    let Tally {
+        added,
+        changed,
+        removed,
+        unlisted,
+    } = tally;
     let changed = if changed == 0 {
         String::new()
     } else {
         format!(", {changed} changed")
     };
     print(&format!(
-        "{tense}: {added} added{changed}, {removed} removed."
+        "{verb}: {added} added{changed}, {removed} removed."
     ));
+
     warn_about(grants.added.iter().chain(&grants.changed));
-    warn(warnings);
-    for owner in owners.iter().filter(|_| prune) {
-        eprintln!("{}, which no policy changes.", file::owns(owner));
+    print_warnings(warnings);
+    if prune {
+        for owner in owners {
+            eprintln!("{}, which no policy changes.", describe_owner(owner));
+        }
     }
-    for (what, count) in tally.unlisted.into_iter().filter(|(_, count)| *count > 0) {
+    for (what, count) in unlisted.into_iter().filter(|(_, count)| *count > 0) {
         eprintln!(
             "{what} that the files do not list stay, unless --prune is given. There are {count}."
         );
-    }
-}
-
-impl Command for PolicyCommand {
-    async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let (Self::Plan(PolicyFiles { files, prune }) | Self::Apply(PolicyFiles { files, prune })) =
-            &self
-        else {
-            let all = remote.call(endpoint::ExportPolicy, ()).await?;
-            return Ok(output.show(&all, |all| print(&file::write(all))));
-        };
-        let mut listed = Listed::default();
-        files.iter().try_for_each(|file| listed.add(file))?;
-        let Listed {
-            grants,
-            rules,
-            groups,
-            tags,
-        } = listed;
-        let policy = Policy {
-            grants,
-            rules,
-            groups,
-            tags,
-            prune: *prune,
-        };
-        let (difference, tense) = match self {
-            Self::Apply(_) => (remote.call(endpoint::ApplyPolicy, policy).await?, "Applied"),
-            _ => (remote.call(endpoint::PlanPolicy, policy).await?, "Planned"),
-        };
-        Ok(output.show(&difference, |difference| show(difference, tense, *prune)))
     }
 }

@@ -1,12 +1,10 @@
-//! Policy files: TOML, with `[[group]]`, `[[grant]]`, `[[rule]]` and `[[tag]]` tables.
+//! Reads policy files: TOML, with `[[group]]`, `[[grant]]`, `[[rule]]` and `[[tag]]` tables.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use icefront_core::catalog::ObjectPath;
-use icefront_core::grants::Ownerships;
-use icefront_core::rules::{Check, NamedRule, RuleFields, RuleKind, RuleMode};
+use icefront_core::rules::{NamedRule, RuleFields, RuleKind, RuleMode};
 use icefront_core::time::Time;
 use icefront_runtime::config::text_file;
 use serde::Deserialize;
@@ -14,7 +12,7 @@ use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::types::{NamedGroup, PolicyExport, PolicyGrant};
+use super::types::{NamedGroup, PolicyGrant};
 use crate::features::tags::types::NamedTag;
 
 #[derive(Deserialize)]
@@ -53,21 +51,37 @@ struct GrantEntry {
     expires_at: Option<Spanned<toml::Value>>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RuleEntry {
-    name: String,
-    on: Spanned<OneOrMore>,
-    kind: RuleKind,
-    r#ref: Option<String>,
-    check: Option<Check>,
-    column: Option<String>,
-    min: Option<toml::Value>,
-    max: Option<toml::Value>,
-    share: Option<toml::Value>,
-    except: Option<OneOrMore>,
-    mode: Option<RuleMode>,
+/// Declares a `[[rule]]` table, with each field that some kind of rule takes.
+macro_rules! declare_rule_entry {
+    (
+        typed { $($(#[doc = $typed_doc:literal])+ #[arg $typed_arg:tt] $typed:ident: $type:ty,)+ }
+        scalars { $($(#[doc = $scalar_doc:literal])+ #[arg $scalar_arg:tt] $scalar:ident,)+ }
+    ) => {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct RuleEntry {
+            name: String,
+            on: Spanned<OneOrMore>,
+            kind: RuleKind,
+            $($typed: Option<$type>,)+
+            $($scalar: Option<toml::Value>,)+
+            except: Option<OneOrMore>,
+            mode: Option<RuleMode>,
+        }
+
+        impl RuleEntry {
+            fn fields(&self) -> RuleFields {
+                RuleFields {
+                    kind: self.kind,
+                    $($typed: self.$typed.clone(),)+
+                    $($scalar: self.$scalar.as_ref().map(to_json_value),)+
+                }
+            }
+        }
+    };
 }
+
+icefront_core::rule_fields!(declare_rule_entry! {});
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a string in quotes, or a list of them")]
@@ -95,6 +109,7 @@ pub struct Listed {
 }
 
 impl Listed {
+    /// Reads one file, and adds what it lists.
     pub fn add(&mut self, path: &Path) -> Result<()> {
         let text = text_file::read(path)?;
         let mut tables = text_file::parse_toml(path, &text)?;
@@ -102,142 +117,155 @@ impl Listed {
         let tables = toml::de::Deserializer::from(tables);
         let file =
             File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?;
-        let source = |offset| {
-            format!(
-                "{}, line {}",
-                path.display(),
-                text_file::line_at(&text, offset)
-            )
-        };
-        let object = |on: &Spanned<OneOrMore>| match on.get_ref() {
-            OneOrMore::One(dotted) => dotted
-                .parse()
-                .map_err(|why| anyhow!("{}: {why}", source(on.span().start))),
-            OneOrMore::More(names) => Ok(ObjectPath(names.clone())),
-        };
-        if file.grant.is_some() {
-            self.grants.get_or_insert_default();
-        }
-        if file.rule.is_some() {
-            self.rules.get_or_insert_default();
-        }
-        for entry in file.grant.into_iter().flatten() {
-            let GrantEntry {
-                principal,
-                privilege,
-                on,
-                expires_at,
-            } = entry.get_ref();
-            let end = |at: &Spanned<toml::Value>| {
-                moment(at.get_ref()).map_err(|why| anyhow!("{}: {why}", source(at.span().start)))
-            };
-            let expires_at = expires_at.as_ref().map(end).transpose()?;
-            let source = source(entry.span().start);
-            let on = object(on)?;
-            if principal.all().is_empty() || privilege.all().is_empty() {
-                bail!("{source}: this grant has an empty list, and so gives nothing");
-            }
-            for principal in principal.all() {
-                self.grants
-                    .get_or_insert_default()
-                    .extend(privilege.all().iter().map(|privilege| PolicyGrant {
-                        principal: principal.clone(),
-                        privilege: privilege.clone(),
-                        on: on.clone(),
-                        expires_at,
-                        source: Some(source.clone()),
-                        ..PolicyGrant::default()
-                    }));
+
+        let source = Source { path, text: &text };
+        if let Some(entries) = file.grant {
+            let grants = self.grants.get_or_insert_default();
+            for entry in &entries {
+                grants.extend(source.grants(entry)?);
             }
         }
-        for entry in file.rule.into_iter().flatten() {
-            let source = Some(source(entry.span().start));
-            let RuleEntry {
-                name,
-                on,
-                kind,
-                r#ref,
-                check,
-                column,
-                min,
-                max,
-                share,
-                except,
-                mode,
-            } = entry.into_inner();
-            let [min, max, share] = [min, max, share].map(|value| value.as_ref().map(in_json));
-            let terms = RuleFields {
-                kind,
-                r#ref,
-                check,
-                column,
-                min,
-                max,
-                share,
-            };
-            let except = except.map(|names| names.all().to_vec()).unwrap_or_default();
-            self.rules.get_or_insert_default().push(NamedRule::new(
-                terms,
-                name,
-                object(&on)?,
-                except,
-                mode,
-                source,
-            ));
+        if let Some(entries) = file.rule {
+            let rules = self.rules.get_or_insert_default();
+            for entry in entries {
+                rules.push(source.rule(entry)?);
+            }
         }
         if let Some(entries) = file.group {
-            self.groups
-                .get_or_insert_default()
-                .extend(entries.into_iter().map(|entry| {
-                    let source = Some(source(entry.span().start));
-                    let GroupEntry {
-                        name,
-                        members,
-                        disabled,
-                    } = entry.into_inner();
-                    NamedGroup {
-                        name,
-                        members: members.all().to_vec(),
-                        disabled,
-                        source,
-                    }
-                }));
+            let groups = self.groups.get_or_insert_default();
+            groups.extend(entries.into_iter().map(|entry| source.group(entry)));
         }
-        let Some(entries) = file.tag else {
-            return Ok(());
-        };
-        let tags = self.tags.get_or_insert_default();
-        for entry in entries {
-            let source = source(entry.span().start);
-            let TagEntry {
-                on,
-                column,
-                key,
-                value,
-            } = entry.into_inner();
-            let tag = NamedTag {
-                on: object(&on)?,
-                column: None,
-                key,
-                value,
-                source: Some(source.clone()),
-            };
-            match column.as_ref().map(OneOrMore::all) {
-                None => tags.push(tag),
-                Some([]) => {
-                    bail!("{source}: this tag has an empty list of columns, and so is on nothing")
-                }
-                Some(names) => tags.extend(names.iter().map(|name| NamedTag {
-                    column: Some(name.clone()),
-                    ..tag.clone()
-                })),
+        if let Some(entries) = file.tag {
+            let tags = self.tags.get_or_insert_default();
+            for entry in entries {
+                tags.extend(source.tags(entry)?);
             }
         }
         Ok(())
     }
 }
 
-/// Turns the numbers in rules' ranges into text. TOML's own have 64 bits, and a decimal column's have up to 38 digits.
+/// A file that is being read. It turns the file's tables into the API's items, each with its line.
+struct Source<'f> {
+    path: &'f Path,
+    text: &'f str,
+}
+
+impl Source<'_> {
+    /// Returns a grant for each of the table's principals and privileges.
+    fn grants(&self, entry: &Spanned<GrantEntry>) -> Result<Vec<PolicyGrant>> {
+        let line = self.line_of(entry);
+        let entry = entry.get_ref();
+        let expires_at = entry
+            .expires_at
+            .as_ref()
+            .map(|end| self.time(end))
+            .transpose()?;
+        let on = self.object(&entry.on)?;
+        if entry.principal.all().is_empty() || entry.privilege.all().is_empty() {
+            bail!("{line}: this grant has an empty list, and so gives nothing");
+        }
+
+        let mut grants = Vec::new();
+        for principal in entry.principal.all() {
+            for privilege in entry.privilege.all() {
+                grants.push(PolicyGrant {
+                    principal: principal.clone(),
+                    privilege: privilege.clone(),
+                    on: on.clone(),
+                    expires_at,
+                    source: Some(line.clone()),
+                    ..PolicyGrant::default()
+                });
+            }
+        }
+        Ok(grants)
+    }
+
+    fn rule(&self, entry: Spanned<RuleEntry>) -> Result<NamedRule> {
+        let line = self.line_of(&entry);
+        let entry = entry.into_inner();
+        let fields = entry.fields();
+        let on = self.object(&entry.on)?;
+        let except = entry
+            .except
+            .map(|names| names.all().to_vec())
+            .unwrap_or_default();
+        Ok(NamedRule::new(
+            fields,
+            entry.name,
+            on,
+            except,
+            entry.mode,
+            Some(line),
+        ))
+    }
+
+    fn group(&self, entry: Spanned<GroupEntry>) -> NamedGroup {
+        let line = self.line_of(&entry);
+        let entry = entry.into_inner();
+        NamedGroup {
+            name: entry.name,
+            members: entry.members.all().to_vec(),
+            disabled: entry.disabled,
+            source: Some(line),
+        }
+    }
+
+    /// Returns a tag for each of the table's columns, or one on its object if it names none.
+    fn tags(&self, entry: Spanned<TagEntry>) -> Result<Vec<NamedTag>> {
+        let line = self.line_of(&entry);
+        let entry = entry.into_inner();
+        let tag = NamedTag {
+            on: self.object(&entry.on)?,
+            column: None,
+            key: entry.key,
+            value: entry.value,
+            source: Some(line.clone()),
+        };
+        let Some(columns) = entry.column else {
+            return Ok(vec![tag]);
+        };
+        if columns.all().is_empty() {
+            bail!("{line}: this tag has an empty list of columns, and so is on nothing");
+        }
+        let on_column = |name: &String| NamedTag {
+            column: Some(name.clone()),
+            ..tag.clone()
+        };
+        Ok(columns.all().iter().map(on_column).collect())
+    }
+
+    /// Reads an object's path: a dotted string, or a list of names.
+    fn object(&self, on: &Spanned<OneOrMore>) -> Result<ObjectPath> {
+        match on.get_ref() {
+            OneOrMore::One(dotted) => dotted
+                .parse()
+                .map_err(|why| anyhow!("{}: {why}", self.line_of(on))),
+            OneOrMore::More(names) => Ok(ObjectPath(names.clone())),
+        }
+    }
+
+    /// Reads a time, whether it is in quotes or is one of TOML's own.
+    fn time(&self, value: &Spanned<toml::Value>) -> Result<Time> {
+        let text = match value.get_ref() {
+            toml::Value::String(text) => text.clone(),
+            toml::Value::Datetime(at) => at.to_string(),
+            other => other.to_string(),
+        };
+        text.parse()
+            .map_err(|why| anyhow!("{}: {why}", self.line_of(value)))
+    }
+
+    /// Says where something is, such as `grants.toml, line 7`.
+    fn line_of<T>(&self, item: &Spanned<T>) -> String {
+        let line = text_file::line_at(self.text, item.span().start);
+        format!("{}, line {line}", self.path.display())
+    }
+}
+
+/// Turns the numbers in rules' ranges into text. TOML's own have 64 bits, and a decimal column's
+/// have up to 38 digits.
 fn keep_numbers_as_typed(file: &mut DeTable<'_>) {
     let Some(DeValue::Array(rules)) = file.get_mut("rule").map(Spanned::get_mut) else {
         return;
@@ -260,166 +288,11 @@ fn keep_numbers_as_typed(file: &mut DeTable<'_>) {
     }
 }
 
-fn moment(value: &toml::Value) -> Result<Time, String> {
-    value
-        .as_str()
-        .map_or_else(
-            || {
-                value
-                    .as_datetime()
-                    .map_or_else(|| value.to_string(), ToString::to_string)
-            },
-            str::to_owned,
-        )
-        .parse()
-}
-
-/// TOML has dates and times of its own.
-fn in_json(value: &toml::Value) -> Value {
+/// Converts a rule's field. TOML's own dates and times become text.
+fn to_json_value(value: &toml::Value) -> Value {
     if let toml::Value::Datetime(at) = value {
         at.to_string().into()
     } else {
         json!(value)
     }
-}
-
-/// A whole number that TOML cannot hold is written as text. The only fraction is a share, which a float holds.
-fn in_toml(value: &Value) -> Option<toml::Value> {
-    match value {
-        Value::Number(number) if number.is_f64() => number.as_f64().map(Into::into),
-        Value::Number(number) => Some(
-            number
-                .as_i64()
-                .map_or_else(|| number.to_string().into(), Into::into),
-        ),
-        _ => value.as_str().map(Into::into),
-    }
-}
-
-pub fn owns(
-    Ownerships {
-        principal,
-        count,
-        first,
-    }: &Ownerships,
-) -> String {
-    let others = if *count > 1 {
-        format!(" and {} more", count - 1)
-    } else {
-        String::new()
-    };
-    format!("{principal} owns {first}{others}")
-}
-
-fn table(
-    name: &str,
-    fields: impl IntoIterator<Item = (&'static str, Option<toml::Value>)>,
-) -> String {
-    let lines = fields
-        .into_iter()
-        .filter_map(|(key, value)| Some(format!("{key} = {}", value?)));
-    [format!("[[{name}]]")]
-        .into_iter()
-        .chain(lines)
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-pub fn write(
-    PolicyExport {
-        grants,
-        rules,
-        groups,
-        tags,
-        owners,
-    }: &PolicyExport,
-) -> String {
-    let mut grouped = BTreeMap::<_, Vec<String>>::new();
-    for grant in grants.iter().cloned() {
-        grouped
-            .entry((grant.on, grant.privilege, grant.expires_at))
-            .or_default()
-            .push(grant.principal);
-    }
-    let text = |value: &dyn ToString| Some(toml::Value::from(value.to_string()));
-    let grants = grouped
-        .into_iter()
-        .map(|((on, privilege, end), principals)| {
-            table(
-                "grant",
-                [
-                    ("on", text(&on)),
-                    ("privilege", text(&privilege)),
-                    ("principal", Some(principals.into())),
-                    ("expires_at", end.and_then(|end| text(&end))),
-                ],
-            )
-        });
-    let rules = rules.iter().map(|rule| {
-        let fields = [
-            ("name", text(&rule.name)),
-            ("on", text(&rule.on)),
-            ("kind", text(&rule.kind)),
-            ("ref", rule.r#ref.as_ref().and_then(|name| text(name))),
-            ("check", rule.check.and_then(|check| text(&check))),
-            ("column", rule.column.as_ref().and_then(|name| text(name))),
-            ("min", rule.min.as_ref().and_then(in_toml)),
-            ("max", rule.max.as_ref().and_then(in_toml)),
-            ("share", rule.share.as_ref().and_then(in_toml)),
-            (
-                "except",
-                (!rule.except.is_empty()).then(|| rule.except.clone().into()),
-            ),
-            (
-                "mode",
-                rule.mode
-                    .filter(|mode| *mode != RuleMode::Refuse)
-                    .and_then(|mode| text(&mode)),
-            ),
-        ];
-        table("rule", fields)
-    });
-    let groups = groups.iter().map(|group| {
-        table(
-            "group",
-            [
-                ("name", text(&group.name)),
-                ("members", Some(group.members.clone().into())),
-                ("disabled", group.disabled.map(Into::into)),
-            ],
-        )
-    });
-    let tags = tags.iter().map(
-        |NamedTag {
-             on,
-             column,
-             key,
-             value,
-             ..
-         }| {
-            let column = column.as_ref().and_then(|name| text(name));
-            let value = text(value).filter(|_| !value.is_empty());
-            table(
-                "tag",
-                [
-                    ("on", text(on)),
-                    ("column", column),
-                    ("key", text(key)),
-                    ("value", value),
-                ],
-            )
-        },
-    );
-    let notes: Vec<_> = owners
-        .iter()
-        .map(|owner| format!("# {}", owns(owner)))
-        .collect();
-    let notes = Some(notes.join("\n")).filter(|notes| !notes.is_empty());
-    groups
-        .chain(grants)
-        .chain(rules)
-        .chain(tags)
-        .chain(notes)
-        .collect::<Vec<_>>()
-        .join("\n\n")
 }

@@ -107,21 +107,19 @@ impl<T> Differences<T> {
     /// Notes one that the policy has, and that is new or `was_there` in another form.
     pub fn note_set(&mut self, one: T, was_there: bool) {
         if was_there {
-            &mut self.changed
+            self.changed.push(one);
         } else {
-            &mut self.added
+            self.added.push(one);
         }
-        .push(one);
     }
 
     /// Notes one that the policy lacks.
     pub fn note_unlisted(&mut self, one: T, prune: bool) {
         if prune {
-            &mut self.removed
+            self.removed.push(one);
         } else {
-            &mut self.unlisted
+            self.unlisted.push(one);
         }
-        .push(one);
     }
 }
 

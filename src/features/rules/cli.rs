@@ -3,12 +3,12 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use icefront_core::catalog::{Ident, ObjectPath};
-use icefront_core::rules::{Check, NewRule, RuleFields, RuleKind, RuleMode};
+use icefront_core::rules::{NewRule, RuleDetails, RuleFields, RuleKind, RuleMode};
 
 use super::endpoint;
 use super::types::{QualityQuery, RulesQuery, Warnings};
 use crate::client::command::Command;
-use crate::client::output::{Exit, Output, columns, print, printable};
+use crate::client::output::{Cell, Columns, Exit, Output, columns, print, printable};
 use crate::client::remote::Remote;
 
 #[derive(Subcommand)]
@@ -17,28 +17,12 @@ pub enum Rules {
     Set {
         /// Its name, which refusals show
         name: String,
-        /// frozen, append-only, protected-ref, stable-schema or expect
+        #[arg(help = RuleKind::list())]
         kind: RuleKind,
         /// A table, or the schema or catalog whose tables it is to reach, or . for the workspace
         object: ObjectPath,
-        /// The branch or tag that a protected-ref protects [default: main]
-        #[arg(long, value_name = "REF")]
-        r#ref: Option<String>,
-        /// What an expect checks: not-null, between, rows-added or rows-kept
-        #[arg(long)]
-        check: Option<Check>,
-        /// The column of a not-null or a between
-        #[arg(long)]
-        column: Option<String>,
-        /// The least that passes a between or a rows-added
-        #[arg(long, allow_negative_numbers = true)]
-        min: Option<String>,
-        /// The most that passes a between or a rows-added
-        #[arg(long, allow_negative_numbers = true)]
-        max: Option<String>,
-        /// The share of the rows, from 0 to 1, that a rows-kept wants left
-        #[arg(long)]
-        share: Option<String>,
+        #[command(flatten)]
+        fields: FieldArgs,
         /// A principal or group that it does not bind. It can be repeated
         #[arg(long, value_name = "PRINCIPAL")]
         except: Vec<String>,
@@ -59,7 +43,7 @@ pub enum Rules {
     },
 }
 
-pub fn warn(warnings: &[String]) {
+pub fn print_warnings(warnings: &[String]) {
     for warning in warnings {
         eprintln!("Warning: {}.", printable(warning));
     }
@@ -72,50 +56,35 @@ impl Command for Rules {
                 name,
                 kind,
                 object,
-                r#ref,
-                check,
-                column,
-                min,
-                max,
-                share,
+                fields,
                 except,
                 mode,
             } => {
-                let [min, max, share] = [min, max, share].map(|text| text.map(Into::into));
-                let terms = RuleFields {
-                    kind,
-                    r#ref,
-                    check,
-                    column,
-                    min,
-                    max,
-                    share,
-                };
                 let said = printable(&format!("Set the rule {name} on {object}."));
-                let rule = NewRule::new(terms, object, except, mode);
+                let rule = NewRule::new(fields.with_kind(kind), object, except, mode);
                 let answer = remote.call_on(endpoint::SetRule, name, rule).await?;
                 match &answer.value.0 {
                     None => output.done(&said),
                     Some(Warnings { warnings }) => output.show(&answer, |_| {
                         print(&said);
-                        warn(warnings);
+                        print_warnings(warnings);
                     }),
                 }
             }
             Self::List { object } => {
-                let all = remote
-                    .call(
-                        endpoint::ListRules,
-                        RulesQuery {
-                            on: object,
-                            below: true,
-                        },
-                    )
-                    .await?;
+                let query = RulesQuery {
+                    on: object,
+                    below: true,
+                };
+                let all = remote.call(endpoint::ListRules, query).await?;
                 output.show(&all, |all| {
-                    columns!(&all.rules; name, on, kind, r#ref, check, column, min, max, share, mode, except)
-                        .without_empty()
-                        .as_table();
+                    with_rule_fields(
+                        columns!(&all.rules; name, on, kind),
+                        all.rules.iter().map(RuleDetails::terms),
+                        columns!(&all.rules; mode, except),
+                    )
+                    .without_empty()
+                    .as_table();
                 })
             }
             Self::Remove { name } => {
@@ -151,4 +120,48 @@ impl Command for Quality {
             Exit::Wrong
         })
     }
+}
+
+/// Declares an option of `rule set` for each field that some kind of rule takes.
+macro_rules! declare_field_args {
+    (
+        typed { $($(#[doc = $typed_doc:literal])+ #[arg $typed_arg:tt] $typed:ident: $type:ty,)+ }
+        scalars { $($(#[doc = $scalar_doc:literal])+ #[arg $scalar_arg:tt] $scalar:ident,)+ }
+    ) => {
+        #[derive(clap::Args)]
+        #[group(skip)]
+        pub struct FieldArgs {
+            $(#[arg(long)] #[arg $typed_arg] $typed: Option<$type>,)+
+            $(#[arg(long)] #[arg $scalar_arg] $scalar: Option<String>,)+
+        }
+
+        impl FieldArgs {
+            fn with_kind(self, kind: RuleKind) -> RuleFields {
+                RuleFields {
+                    kind,
+                    $($typed: self.$typed,)+
+                    $($scalar: self.$scalar.map(Into::into),)+
+                }
+            }
+        }
+    };
+}
+
+icefront_core::rule_fields!(declare_field_args! {});
+
+/// Joins the columns of a table of rules, with one between `before` and `after` for each field
+/// that some kind of rule takes. `rules` has an item for each row.
+pub fn with_rule_fields(
+    before: Columns,
+    rules: impl Iterator<Item = RuleFields>,
+    after: Columns,
+) -> Columns {
+    let mut columns = before.0;
+    let rows: Vec<_> = rules.map(|fields| fields.values()).collect();
+    for (at, (name, _)) in rows.first().into_iter().flatten().enumerate() {
+        let cells = rows.iter().map(|row| row[at].1.text());
+        columns.push((name, cells.collect()));
+    }
+    columns.extend(after.0);
+    Columns(columns)
 }

@@ -5,7 +5,7 @@ use icefront_core::catalog::Kind;
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::MAIN;
-use icefront_core::rules::{CheckOutcome, Expectation, Inspection, RuleMode};
+use icefront_core::rules::{CheckOutcome, Inspection, RuleMode, RuleSpec};
 use icefront_files::Fault;
 
 use super::RuleService;
@@ -13,23 +13,25 @@ use super::types::{Quality, QualityQuery};
 use crate::authorize::Call;
 
 impl RuleService {
-    pub async fn quality(&self, call: &Call, query: QualityQuery) -> Result<Quality> {
+    pub(super) async fn quality(&self, call: &Call, query: QualityQuery) -> Result<Quality> {
         let name = query.r#ref.as_deref().unwrap_or(MAIN);
-        // Counts of rows are about a change, and `main` as a whole is none.
-        let applies = |that: &Expectation| name != MAIN || that.column().is_some();
+        // A check of row counts judges a change, so it does not apply to `main` as a whole.
+        let applies = |spec: &RuleSpec| {
+            spec.logic().reports_findings() && (name != MAIN || spec.column().is_some())
+        };
         let decide = |access: &Access<'_>| {
             let dataset = access.dataset(&query.on, Kind::Table)?;
             let rules = access
                 .rules_reaching(dataset.into())
-                .filter(|rule| rule.demand.expectation().is_some_and(applies));
-            Ok((
-                access.permit(dataset, Privilege::ReadData)?,
-                rules.cloned().collect::<Vec<_>>(),
-            ))
+                .filter(|rule| applies(&rule.demand));
+            let rules: Vec<_> = rules.cloned().collect();
+            Ok((access.permit(dataset, Privilege::ReadData)?, rules))
         };
         self.index.refresh().await?;
         let (permit, rules) = self.authorizer.read(call, decide).await?;
+
         let table = self.upstream.table_state(&permit).await?;
+        // A branch is compared with `main`, and `main` with an empty table.
         let from = table.head(MAIN).filter(|_| name != MAIN);
         let to = table.head(name);
         if to.is_none() && name != MAIN {
@@ -37,6 +39,7 @@ impl RuleService {
                 ErrorKind::NotFound.with(format!("{} has no branch or tag {name:?}", query.on))
             );
         }
+
         let mut results = Vec::new();
         if !rules.is_empty() && from != to {
             let inspection = Inspection::new(&permit, rules, &table.layout);
@@ -47,6 +50,7 @@ impl RuleService {
                 Err(fault) => inspection.results(Err(&fault.to_string())),
             };
         }
+
         let passes = results
             .iter()
             .all(|one| one.outcome == CheckOutcome::Passed || one.mode == RuleMode::Warn);

@@ -24,16 +24,12 @@ pub struct Search {
 
 impl Command for Search {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
-        let found = remote
-            .call(
-                endpoint::Search,
-                SearchQuery {
-                    q: self.text,
-                    names_only: self.names_only,
-                    limit: Count(self.limit),
-                },
-            )
-            .await?;
+        let query = SearchQuery {
+            q: self.text,
+            names_only: self.names_only,
+            limit: Count(self.limit),
+        };
+        let found = remote.call(endpoint::Search, query).await?;
         Ok(output.show(&found, |found| {
             columns!(&found.objects; object.on, object.node.kind, object.node.owner, matches)
                 .as_table();

@@ -1,4 +1,5 @@
-//! A long text in blocks. Each block knows which runs of three bytes it has, so that a search reads few of them.
+//! A long text in blocks. Each block knows which runs of three bytes it has, so that a search reads
+//! few of them.
 
 use memchr::memmem::Finder;
 
@@ -14,10 +15,11 @@ struct Block {
     start: usize,
     text: Vec<u8>,
     /// One bit for each value of [`trigrams`].
-    has: Box<[u64; 1024]>,
+    trigram_bits: Box<[u64; 1024]>,
 }
 
-/// Each run of three bytes, hashed to 16 bits: a position in [`Block::has`], and a bit there.
+/// Each run of three bytes, hashed to 16 bits: a position in [`Block::trigram_bits`], and a bit
+/// there.
 fn trigrams(text: &[u8]) -> impl Iterator<Item = (usize, u64)> {
     text.windows(3).map(|run| {
         let hash = u32::from_le_bytes([run[0], run[1], run[2], 0]).wrapping_mul(0x9e37_79b1) >> 16;
@@ -32,26 +34,30 @@ impl Block {
 }
 
 impl Haystack {
-    /// Adds a word and a NUL, and returns the position after those. No word is split between blocks.
+    /// Adds a word and a NUL, and returns the position after those. No word is split between
+    /// blocks.
     pub fn push(&mut self, word: &[u8]) -> usize {
-        let mut block = self
+        let with_room = self
             .blocks
-            .pop_if(|last| last.text.len() + word.len() < BLOCK_BYTES)
-            .unwrap_or_else(|| Block {
-                start: self.blocks.last().map_or(0, Block::end),
-                text: Vec::new(),
-                has: Box::new([0; _]),
-            });
+            .pop_if(|last| last.text.len() + word.len() < BLOCK_BYTES);
+        let mut block = with_room.unwrap_or_else(|| Block {
+            start: self.blocks.last().map_or(0, Block::end),
+            text: Vec::new(),
+            trigram_bits: Box::new([0; _]),
+        });
         block.text.extend(word.iter().chain(&[0]));
-        trigrams(word).for_each(|(at, bit)| block.has[at] |= bit);
+        for (at, bit) in trigrams(word) {
+            block.trigram_bits[at] |= bit;
+        }
         self.blocks.push_mut(block).end()
     }
 
     /// The first position at or after `from` where a word has the needle.
     pub fn find(&self, needle: &Finder<'_>, from: usize) -> Option<usize> {
         let later = &self.blocks[self.blocks.partition_point(|block| block.end() <= from)..];
-        let may_have =
-            |block: &&Block| trigrams(needle.needle()).all(|(at, bit)| block.has[at] & bit != 0);
+        let may_have = |block: &&Block| {
+            trigrams(needle.needle()).all(|(at, bit)| block.trigram_bits[at] & bit != 0)
+        };
         later.iter().filter(may_have).find_map(|block| {
             let skipped = from.saturating_sub(block.start);
             Some(block.start + skipped + needle.find(&block.text[skipped..])?)

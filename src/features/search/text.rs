@@ -6,13 +6,17 @@ use icefront_core::tags::Tag;
 use memchr::memmem::Finder;
 
 const MAX_BYTES: usize = 1000;
-/// How many characters of a comment are shown, and how many of them before the match.
-const EXCERPT: (usize, usize) = (120, 30);
+/// How many characters of a comment are shown.
+const EXCERPT_CHARS: usize = 120;
+/// How many of them come before the match.
+const CHARS_BEFORE_MATCH: usize = 30;
 
+/// The text that is searched for, folded to one letter case.
 pub struct SearchText {
     folded: String,
     finder: Finder<'static>,
-    /// It as a part of a path, without the quotes around its names. `None` if it has no dot or quote.
+    /// The text as a part of a path, without the quotes around its names. `None` if it has no dot
+    /// or quote.
     path: Option<String>,
 }
 
@@ -43,7 +47,8 @@ impl SearchText {
         &self.finder
     }
 
-    /// The test of a name's key. `above` has the keys of the path before it, each with a dot.
+    /// Returns a test of whether a name's key matches. `above` has the keys of the path before that
+    /// name, each with a dot.
     pub fn in_names_after(&self, above: &str) -> impl Fn(&str) -> bool {
         let path = self.path.as_deref();
         let is_above = path.is_some_and(|path| above.contains(path));
@@ -76,23 +81,23 @@ impl SearchText {
         }
     }
 
-    /// The part of a comment around the match, on one line.
+    /// Returns the part of a comment around the match, on one line.
     pub fn excerpt(&self, comment: &str) -> Option<String> {
         let folded = fold(comment);
-        let skipped = folded[..folded.find(&self.folded)?]
-            .chars()
-            .count()
-            .saturating_sub(EXCERPT.1);
-        let skipped = if comment.chars().count() <= EXCERPT.0 {
+        let before_match = &folded[..folded.find(&self.folded)?];
+        let skipped = if comment.chars().count() <= EXCERPT_CHARS {
             0
         } else {
-            skipped
+            before_match
+                .chars()
+                .count()
+                .saturating_sub(CHARS_BEFORE_MATCH)
         };
         let mut rest = comment
             .chars()
             .skip(skipped)
             .map(|c| if c.is_control() { ' ' } else { c });
-        let part: String = rest.by_ref().take(EXCERPT.0).collect();
+        let part: String = rest.by_ref().take(EXCERPT_CHARS).collect();
         let dots = |is_cut| if is_cut { "…" } else { "" };
         Some([dots(skipped > 0), &part, dots(rest.next().is_some())].concat())
     }

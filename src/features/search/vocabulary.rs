@@ -1,8 +1,9 @@
-//! A workspace's column names and comments, each once and side by side, so that one pass finds a text in millions of
-//! columns. It is made at the workspace's first search, brought up to date at each, and dropped after an hour with none.
+//! A workspace's column names and comments, each once and side by side, so that one pass finds a
+//! text in millions of columns. It is made at the workspace's first search, brought up to date at
+//! each, and dropped after an hour with none.
 
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -11,27 +12,35 @@ use icefront_core::error::Result;
 use icefront_core::protocol::columns::{Column, Field};
 use icefront_index::{Index, Revision};
 use memchr::memmem::Finder;
+use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use super::haystack::Haystack;
 
-const KEPT_FOR: Duration = Duration::from_hours(1);
-const PAGE: usize = 500;
-/// It only grows. It is made anew once it has twice the entries that it began with, and this many more.
-const SLACK: usize = 10_000;
+const IDLE_LIFETIME: Duration = Duration::from_hours(1);
+const PAGE_DATASETS: usize = 500;
+/// A vocabulary only grows. It is rebuilt once it has twice the entries that it began with, and
+/// this many more.
+const REBUILD_SLACK: usize = 10_000;
 
+/// An inverted index of one workspace's column names and comments. An entry is one revision of one
+/// dataset's details.
 #[derive(Default)]
 pub struct Vocabulary {
-    /// Apart from the comments, so that a search for a phrase can skip their blocks.
+    /// Column names. They are apart from the comments, so that a search for a phrase can skip their
+    /// blocks.
     names: Dictionary,
     comments: Dictionary,
-    uses: Vec<Use>,
+    occurrences: Vec<Occurrence>,
     /// The dataset of each entry, or `None` once it has a newer one.
     entries: Vec<Option<ObjectId>>,
     entry_of: HashMap<ObjectId, u32>,
     /// How many entries it had when it was first complete.
     first_size: Option<usize>,
+    /// The last revision of the Index's details that has been added.
     read_to: Revision,
+    /// How often the Index had been loaded whole when this was begun. It is rebuilt if that
+    /// changes.
     index_loads: u64,
 }
 
@@ -40,25 +49,27 @@ pub struct Vocabulary {
 struct Dictionary {
     text: Haystack,
     words: Vec<Word>,
-    /// By a hash of the word. Two with one hash would cost a match, but 64 bits make that too rare to count.
+    /// Positions in `words`, by a hash of the word. Two with one hash would cost a match, but 64
+    /// bits make that too rare to count.
     known: HashMap<u64, u32>,
 }
 
 struct Word {
+    /// The position after it in the text.
     end: usize,
-    last_use: u32,
+    last_occurrence: u32,
 }
 
-/// That an entry has a word. Those of one word are a chain.
-struct Use {
+/// Says that an entry has a word. The occurrences of one word are a chain, newest first.
+struct Occurrence {
     entry: u32,
     earlier: u32,
 }
 
 const END_OF_CHAIN: u32 = u32::MAX;
 
-/// The position that the next item of a list gets.
-fn next<T>(list: &[T]) -> u32 {
+/// Returns the position that the next item of a list gets.
+fn next_position<T>(list: &[T]) -> u32 {
     list.len()
         .try_into()
         .expect("memory ends before four billion columns")
@@ -73,14 +84,14 @@ impl Dictionary {
             .or_insert_with(|| {
                 self.words.push(Word {
                     end: self.text.push(word.as_bytes()),
-                    last_use: END_OF_CHAIN,
+                    last_occurrence: END_OF_CHAIN,
                 });
-                next(&self.words) - 1
+                next_position(&self.words) - 1
             });
         &mut self.words[position as usize]
     }
 
-    fn with(&self, text: &Finder<'_>) -> impl Iterator<Item = &Word> {
+    fn words_with(&self, text: &Finder<'_>) -> impl Iterator<Item = &Word> {
         let mut from = 0;
         std::iter::from_fn(move || {
             let at = self.text.find(text, from)?;
@@ -95,15 +106,16 @@ impl Dictionary {
 
 impl Vocabulary {
     fn add(&mut self, dataset: ObjectId, details: &Details) {
-        let entry = next(&self.entries);
+        let entry = next_position(&self.entries);
         if let Some(old) = self.entry_of.insert(dataset, entry) {
             self.entries[old as usize] = None;
         }
         self.entries.push(Some(dataset));
         let fields = Field::all_in(&Column::all_in(details));
         let mut note = |word: &mut Word| {
-            let earlier = std::mem::replace(&mut word.last_use, next(&self.uses));
-            self.uses.push(Use { entry, earlier });
+            let earlier =
+                std::mem::replace(&mut word.last_occurrence, next_position(&self.occurrences));
+            self.occurrences.push(Occurrence { entry, earlier });
         };
         for field in &fields {
             note(self.names.find_or_add(&field.path));
@@ -117,21 +129,26 @@ impl Vocabulary {
         }
     }
 
-    /// One that has the text in several words comes several times.
+    /// Returns the datasets that have the text. One that has it in several words comes several
+    /// times.
     pub fn datasets_with(&self, text: &Finder<'_>) -> impl Iterator<Item = ObjectId> {
-        let words = self.names.with(text).chain(self.comments.with(text));
-        let at = |position: u32| self.uses.get(position as usize);
-        let uses = words.flat_map(move |word| {
-            std::iter::successors(at(word.last_use), move |one| at(one.earlier))
+        let words = self
+            .names
+            .words_with(text)
+            .chain(self.comments.words_with(text));
+        let at = |position: u32| self.occurrences.get(position as usize);
+        let occurrences = words.flat_map(move |word| {
+            std::iter::successors(at(word.last_occurrence), move |one| at(one.earlier))
         });
-        uses.filter_map(|one| self.entries[one.entry as usize])
+        occurrences.filter_map(|one| self.entries[one.entry as usize])
     }
 
-    /// If this is cut short, the next call goes on from there.
+    /// Adds the details that the Index has stored since the last call. If this is cut short, the
+    /// next call goes on from there.
     async fn catch_up(&mut self, index: &Index, workspace: ObjectId) -> Result<()> {
         let is_outgrown = self
             .first_size
-            .is_some_and(|size| self.entries.len() > 2 * size + SLACK);
+            .is_some_and(|size| self.entries.len() > 2 * size + REBUILD_SLACK);
         if is_outgrown || self.index_loads != index.loads() {
             *self = Self {
                 index_loads: index.loads(),
@@ -139,12 +156,14 @@ impl Vocabulary {
             };
         }
         loop {
-            let page = index.details_after(workspace, self.read_to, PAGE).await?;
+            let page = index
+                .details_after(workspace, self.read_to, PAGE_DATASETS)
+                .await?;
             for (revision, details) in &page {
                 self.add(revision.dataset, details);
                 self.read_to = *revision;
             }
-            if page.len() < PAGE {
+            if page.len() < PAGE_DATASETS {
                 self.first_size.get_or_insert(self.entries.len());
                 return Ok(());
             }
@@ -154,39 +173,39 @@ impl Vocabulary {
     }
 }
 
-/// With when it was last asked for.
-type Kept = (Arc<tokio::sync::Mutex<Vocabulary>>, Instant);
+struct Cached {
+    vocabulary: Arc<tokio::sync::Mutex<Vocabulary>>,
+    last_used: Instant,
+}
 
+/// The vocabularies of the workspaces that have been searched lately.
 #[derive(Default)]
-pub struct Vocabularies(Mutex<HashMap<ObjectId, Kept>>);
+pub struct Vocabularies(Mutex<HashMap<ObjectId, Cached>>);
 
 impl Vocabularies {
-    fn all(&self) -> MutexGuard<'_, HashMap<ObjectId, Kept>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A workspace's, with all that the Index had when this was called.
+    /// Returns a workspace's vocabulary, with all that the Index had when this was called.
     pub async fn current(
         &self,
         index: &Index,
         workspace: ObjectId,
     ) -> Result<OwnedMutexGuard<Vocabulary>> {
         let shared = {
-            let mut all = self.all();
-            let (shared, used) = all
-                .entry(workspace)
-                .or_insert_with(|| (Arc::default(), Instant::now()));
-            *used = Instant::now();
-            shared.clone()
+            let mut all = self.0.lock();
+            let cached = all.entry(workspace).or_insert_with(|| Cached {
+                vocabulary: Arc::default(),
+                last_used: Instant::now(),
+            });
+            cached.last_used = Instant::now();
+            cached.vocabulary.clone()
         };
         let mut vocabulary = shared.lock_owned().await;
-        vocabulary
-            .catch_up(index, workspace)
-            .await
-            .map(|()| vocabulary)
+        vocabulary.catch_up(index, workspace).await?;
+        Ok(vocabulary)
     }
 
     pub fn forget_unused(&self) {
-        self.all().retain(|_, (_, used)| used.elapsed() < KEPT_FOR);
+        self.0
+            .lock()
+            .retain(|_, cached| cached.last_used.elapsed() < IDLE_LIFETIME);
     }
 }

@@ -1,4 +1,4 @@
-//! The commands `tag`.
+//! The command `tag` and its subcommands.
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -40,30 +40,24 @@ pub struct Tag {
 }
 
 impl Tag {
-    /// With its place in words.
-    fn named(self) -> (TagChange, String) {
-        let Self {
-            object: on,
-            text,
-            column,
-        } = self;
-        let (key, value) = text
-            .split_once('=')
-            .map_or((&*text, None), |(key, value)| (key, Some(value.into())));
-        let place = column.as_ref().map_or_else(
-            || on.to_string(),
-            |column| format!("The column {column} of {on}"),
-        );
-        (
-            TagChange {
-                on,
-                column,
-                key: key.to_owned(),
-                value,
-                field_id: None,
-            },
-            place,
-        )
+    /// Returns the request, and the tag's place in words.
+    fn into_change(self) -> (TagChange, String) {
+        let (key, value) = match self.text.split_once('=') {
+            Some((key, value)) => (key.to_owned(), Some(value.to_owned())),
+            None => (self.text, None),
+        };
+        let place = match &self.column {
+            Some(column) => format!("The column {column} of {}", self.object),
+            None => self.object.to_string(),
+        };
+        let change = TagChange {
+            on: self.object,
+            column: self.column,
+            key,
+            value,
+            field_id: None,
+        };
+        (change, place)
     }
 }
 
@@ -72,27 +66,23 @@ impl Command for Tags {
         Ok(match self {
             Self::Set(tag) => {
                 let text = tag.text.clone();
-                let (tag, place) = tag.named();
+                let (tag, place) = tag.into_change();
                 remote.call(endpoint::SetTag, tag).await?;
                 output.done(&format!("{place} has the tag {text}"))
             }
             Self::Remove(tag) => {
-                let (tag, place) = tag.named();
+                let (tag, place) = tag.into_change();
                 let said = format!("{place} has no tag {}", tag.key);
                 remote.call(endpoint::RemoveTag, tag).await?;
                 output.done(&said)
             }
             Self::List { object: on, key } => {
-                let all = remote
-                    .call(
-                        endpoint::ListTags,
-                        TagsQuery {
-                            on,
-                            below: true,
-                            key,
-                        },
-                    )
-                    .await?;
+                let query = TagsQuery {
+                    on,
+                    below: true,
+                    key,
+                };
+                let all = remote.call(endpoint::ListTags, query).await?;
                 output.show(&all, |all| {
                     columns!(&all.tags; on, column, key, value).as_table()
                 })

@@ -1,0 +1,68 @@
+//! Says why a principal holds a privilege, and lists all who hold one.
+
+use icefront_core::access::Access;
+use icefront_core::error::Result;
+use icefront_core::grants::{Explanation, Privilege};
+use icefront_core::principals::Caller;
+
+use super::GrantService;
+use super::types::{ExplainQuery, Holders, HoldersQuery};
+use crate::authorize::Call;
+use crate::features::shares;
+
+impl GrantService {
+    /// Says whether a principal holds a privilege, and why. Anyone may ask about itself. To ask
+    /// about another needs `MANAGE` on the object.
+    pub(super) async fn explain(&self, call: &Call, query: ExplainQuery) -> Result<Explanation> {
+        let ask = |access: &Access<'_>| {
+            let object = access.object(&query.on)?;
+            let named = query
+                .principal
+                .as_deref()
+                .filter(|name| **name != *access.caller.name);
+            if named.is_none() && query.group.is_empty() {
+                access.audit_read(object);
+            } else {
+                access.require(access.granted_on(object), Privilege::Manage)?;
+            }
+
+            let subject = match named {
+                Some(name) => {
+                    let (principal, _) = self.principals.find(access, name)?;
+                    self.principals.check_can_sign_in(access, &principal)?;
+                    Caller::from(&*principal)
+                }
+                None => access.caller.clone(),
+            };
+            let subject = self.principals.assuming(access, subject, &query.group)?;
+            let rules = access.rules_for(object, query.privilege).cloned().collect();
+            Ok((subject, rules))
+        };
+        let ((subject, rules), pinned) = self.authorizer.read_and_pin(call, ask).await?;
+
+        let rules = self.columns.current_rules(rules).await?;
+        pinned.look(|access| {
+            Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules))
+        })?
+    }
+
+    /// Lists all who hold a privilege on an object, and why.
+    pub(super) async fn holders(&self, call: &Call, query: HoldersQuery) -> Result<Holders> {
+        let privilege = query.privilege.unwrap_or(Privilege::ReadData);
+        self.index.refresh().await?;
+        let list = |access: &Access<'_>| {
+            let object = access.object(&query.on)?;
+            let mut all = access.holders(object, privilege)?;
+            // A share gives no more than reading.
+            let is_shared = Privilege::ReadData.with_implied().has(privilege);
+            let shares = access.shares_reaching(object).filter(|_| is_shared);
+            Ok(Holders {
+                holders: all.by_ref().take(query.limit.0 as usize).collect(),
+                more: all.next().is_some(),
+                executors: access.idle_executors(object, privilege)?,
+                shares: shares.map(|share| shares::details(access, share)).collect(),
+            })
+        };
+        self.authorizer.read(call, list).await
+    }
+}

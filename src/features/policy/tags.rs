@@ -1,0 +1,108 @@
+//! Compares a policy's tags with the workspace's.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use icefront_core::access::Access;
+use icefront_core::catalog::{ObjectId, fold};
+use icefront_core::error::Result;
+use icefront_core::snapshot::RecordWrite;
+use icefront_core::tags::Tag;
+
+use super::position::Position;
+use super::types::Differences;
+use crate::authorize::Plan;
+use crate::features::columns::TableColumns;
+use crate::features::tags::binding::former_column;
+use crate::features::tags::types::NamedTag;
+use crate::features::tags::{check_tag, name_tag, visible_tags};
+
+/// Where a listed tag on a column is: its object, its folded key, and its column's folded name.
+type Place = (Option<ObjectId>, String, String);
+
+/// Returns the writes that make the tags those listed, and what they change.
+pub(super) fn changes_to_tags(
+    access: &Access<'_>,
+    listed: &[NamedTag],
+    prune: bool,
+    columns: &TableColumns,
+) -> Result<Plan<Differences<NamedTag>>> {
+    let mut unlisted = BTreeMap::new();
+    for (on, tag) in visible_tags(access, |_, tag| !tag.is_unbound()) {
+        unlisted.insert([tag.on, tag.id()], (on, tag));
+    }
+    let places: BTreeSet<_> = listed
+        .iter()
+        .filter_map(|tag| Some(place(access, tag, tag.column.as_ref()?)))
+        .collect();
+
+    let mut wanted = BTreeSet::new();
+    let mut changes = Vec::new();
+    let mut difference = Differences::default();
+    for (index, named) in listed.iter().enumerate() {
+        let position = Position::new(named.source.as_deref(), "tag", index);
+        let tag =
+            check_listed(access, named, columns, &places).map_err(|why| position.error(why))?;
+        if !wanted.insert([tag.on, tag.id()]) {
+            let why = format!("an earlier tag there has the key {} too", tag.key);
+            return Err(position.error(why));
+        }
+
+        let old = unlisted.remove(&[tag.on, tag.id()]).map(|(_, old)| old);
+        if old
+            .as_ref()
+            .is_none_or(|old| old.key != tag.key || old.value != tag.value)
+        {
+            let shown = NamedTag {
+                source: None,
+                ..named.clone()
+            };
+            difference.note_set(shown, old.is_some());
+        }
+        // A new name for the same column is no difference, but is stored so that the old one is
+        // free.
+        if old.is_none_or(|old| *old != tag) {
+            changes.push(tag.into());
+        }
+    }
+
+    for (on, tag) in unlisted.into_values() {
+        // A tag on a dropped column is neither shown nor pruned.
+        let Some(named) = name_tag(on, &tag, columns.of(tag.on)) else {
+            continue;
+        };
+        if prune {
+            changes.push(RecordWrite::removing_tag(&tag));
+        }
+        difference.note_unlisted(named, prune);
+    }
+    Ok((changes, difference.sorted()))
+}
+
+/// Builds a listed tag. It stays on the column that it meant, if that was renamed or dropped.
+fn check_listed(
+    access: &Access<'_>,
+    named: &NamedTag,
+    columns: &TableColumns,
+    places: &BTreeSet<Place>,
+) -> Result<Tag> {
+    let is_listed = |column: &str| places.contains(&place(access, named, column));
+    let Some(column) = former_column(access, named, columns, is_listed) else {
+        return check_tag(access, named, columns);
+    };
+    let on_table = NamedTag {
+        column: None,
+        ..named.clone()
+    };
+    Ok(Tag {
+        column: Some(column),
+        ..check_tag(access, &on_table, columns)?
+    })
+}
+
+fn place(access: &Access<'_>, tag: &NamedTag, column: &str) -> Place {
+    (
+        access.id_at(&tag.on),
+        fold(&tag.key).to_string(),
+        fold(column).to_string(),
+    )
+}
