@@ -124,11 +124,11 @@ impl Feed {
         view: &SnapshotView,
         limit: usize,
     ) -> Result<(Vec<Arc<Published>>, Cursor)> {
+        let _query_slot = self.queries.acquire().await;
         #[expect(
             clippy::redundant_closure_for_method_calls,
             reason = "the method is not general over lifetimes"
         )]
-        let _query_slot = self.queries.acquire().await;
         let workspaces = &view.look(|access| access.feed_workspaces())?;
         let positions = after.position.saturating_add(1)..=end.position;
         let filter = FeedFilter {
@@ -187,7 +187,7 @@ impl Feed {
             };
             let entries = self.index.feed_entries(filter).await?;
             let shown = |access: &Access<'_>| {
-                changes.extend(entries.iter().filter_map(|one| access.change(one, on)))
+                changes.extend(entries.iter().filter_map(|one| access.change(one, on)));
             };
             view.look(shown)?;
             match entries.get(size - 1).filter(|_| changes.len() < limit) {

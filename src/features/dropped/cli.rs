@@ -52,7 +52,7 @@ impl Command for Dropped {
             Self::Undrop { id, to } => {
                 let restored = remote.call_on(endpoint::Undrop, id, Undrop { to }).await?;
                 output.show(&restored, |restored| {
-                    columns!([restored]; dataset).as_lines()
+                    columns!([restored]; dataset).as_lines();
                 })
             }
             Self::Purge { id } => {

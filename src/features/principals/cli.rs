@@ -94,7 +94,7 @@ impl Command for Principals {
                     .call_on(endpoint::UpdatePrincipal, name, update)
                     .await?;
                 output.show(&principal, |one| {
-                    columns_of(std::slice::from_ref(one)).as_lines()
+                    columns_of(std::slice::from_ref(one)).as_lines();
                 })
             }
             Self::Rotate { name, overlap } => {

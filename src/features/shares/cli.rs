@@ -71,7 +71,7 @@ impl Command for Shares {
                 };
                 let share = remote.call(endpoint::OfferShare, offer).await?;
                 output.show(&share, |share| {
-                    columns!([share]; id, name, on, to, status).as_lines()
+                    columns!([share]; id, name, on, to, status).as_lines();
                 })
             }
             Self::Accept { id, schema } => {

@@ -77,8 +77,8 @@ impl UndoService {
             }
         }
         Ok(Authorized {
-            destinations,
             names,
+            destinations,
             targets,
             impossible,
         })
