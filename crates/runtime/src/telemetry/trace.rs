@@ -1,3 +1,5 @@
+//! The trace that follows a request through its work: its ids, and whom it has waited for.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
