@@ -24,7 +24,3 @@ pub mod journal;
 pub mod load;
 pub mod server;
 pub mod storage;
-
-#[cfg(feature = "embedded")]
-pub use icefront_embedded as embedded;
-pub use icefront_files as files;

@@ -1,7 +1,7 @@
 //! The gateway's own authority, for work that no caller is asking for: the reconciler, and
 //! operators' commands.
 //!
-//! Only `app.rs`, `fleet` and `journal` keep a [`System`]. Other components borrow it for one round
+//! Only `app`, `fleet` and `journal` keep a [`System`]. Other components borrow it for one round
 //! of background work, so their request code cannot reach it.
 
 use std::collections::BTreeSet;

@@ -102,7 +102,7 @@ plain_cells!(
     CommitId,
     OperationId
 );
-plain_cells!(Value, Check, CheckOutcome);
+plain_cells!(Value, CheckOutcome);
 plain_cells!(
     AccessOutcome,
     CommitStatus,

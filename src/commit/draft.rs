@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use icefront_core::catalog::CommitId;
 use icefront_core::feed::{Actor, ChangeType, FeedEntry};
-use icefront_core::ledger::{CommitStatus, Evidence, IdSource, LedgerEntry};
+use icefront_core::ledger::{CommitStatus, DescribedUpdate, Evidence, IdSource, LedgerEntry};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::TableCommit;
 use icefront_core::time::Millis;
@@ -71,7 +71,7 @@ impl Drafter<'_> {
     fn evidence(&self, change: &TableCommit<'_>, kind: &str) -> Evidence {
         let mut updates = Vec::new();
         if let Some(undoing) = self.request.undoing {
-            updates.push(sanitized(&format!("undo {}", undoing.of)));
+            updates.push(sanitized(&DescribedUpdate::Undo(&undoing.of).to_string()));
         }
         updates.extend(change.described.iter().map(|words| sanitized(words)));
 

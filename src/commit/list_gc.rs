@@ -11,11 +11,11 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::ObjectId;
 use icefront_core::ledger::{AddedSnapshot, Rebase};
 use icefront_core::time::Millis;
+use icefront_files::UnusedList;
 use parking_lot::Mutex;
 
 use super::Commits;
 use super::ledger_commit::LedgerCommit;
-use crate::files::UnusedList;
 
 /// How long a candidate is left alone. Java's client reads its own list once more, just after its
 /// commit.

@@ -9,10 +9,10 @@ use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::metadata;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
+use icefront_files::Fault;
 
 use super::Commits;
 use super::errors::commit_conflict;
-use crate::files::Fault;
 
 impl Commits {
     /// Judges a change by the rules that need its manifests, and returns each expectation's result
@@ -31,7 +31,7 @@ impl Commits {
         if matches!(reach, Err(Fault::OutOfReach(_))) {
             // Without the files, `append-only` goes by what the snapshots say of themselves, which
             // it has judged already.
-            rules.retain(|rule| rule.demand.expectation().is_some());
+            rules.retain(|rule| !rule.demand.logic().trusts_summaries());
         }
 
         let moved = main_move(updates, loaded.as_ref());

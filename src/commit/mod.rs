@@ -55,6 +55,7 @@ use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::Shape;
 use icefront_core::protocol::json::Body;
+use icefront_files::Files;
 use icefront_index::{Index, Settlement};
 use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
@@ -73,7 +74,6 @@ use self::resend::EarlierAttempt;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
 use crate::datasets::{Datasets, DetailsRecorder};
-use crate::files::Files;
 use crate::load::{LoadResponse, Loader};
 
 /// How often a commit is judged before it is given up. It is judged again on a newer Index

@@ -11,13 +11,13 @@ use icefront_core::catalog::{Dataset, Deleting, Kind, LeftBy, Lifecycle};
 use icefront_core::error::{Error, Result};
 use icefront_core::rebuilds::ReleasedName;
 use icefront_core::time::Millis;
+use icefront_files::FolderAccess;
 use icefront_upstream::Failure;
 use tokio::time::{Instant, timeout_at};
 
 use super::purge::FileDisposal;
 use super::undrop::was_undropped;
 use super::{Datasets, load_refs_only};
-use crate::files::FolderAccess;
 
 /// The least time for which a table is kept after it could not be dropped upstream.
 const KEEP_AT_LEAST: Duration = Duration::from_hours(1);

@@ -10,6 +10,7 @@ use icefront_core::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::time::Millis;
+use icefront_files::FolderAccess;
 use icefront_upstream::Load;
 use tokio::time::{timeout, timeout_at};
 
@@ -18,7 +19,6 @@ use super::remains::list_remains;
 use super::types::{DroppedDataset, DroppedList};
 use super::{Datasets, plan_to_store};
 use crate::authorize::{Call, Once, Plan};
-use crate::files::FolderAccess;
 use crate::load::LoadResponse;
 
 /// How far a purge has come when it is answered.

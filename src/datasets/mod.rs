@@ -34,6 +34,7 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Lifecycle, Transition};
 use icefront_core::error::{Error, Result};
+use icefront_files::Files;
 use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
@@ -47,7 +48,6 @@ pub(crate) use self::properties::check_properties;
 pub(crate) use self::publish::locations_in;
 pub(crate) use self::undrop::was_undropped;
 use crate::authorize::{Authorizer, Plan};
-use crate::files::Files;
 use crate::load::Loader;
 
 /// The service that takes tables and views through their lifecycle.

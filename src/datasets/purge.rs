@@ -8,9 +8,9 @@ use icefront_core::catalog::{Deleting, Kind, Lifecycle, Location, Purge};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::time::Millis;
+use icefront_files::FolderAccess;
 
 use super::{Datasets, load_refs_only};
-use crate::files::FolderAccess;
 
 /// What is to happen to a table's files when it is dropped upstream.
 #[derive(Default)]

@@ -11,11 +11,11 @@ use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Lifecycle, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
+use icefront_files::FolderAccess;
 
 use super::Datasets;
 use super::types::RemainsEntry;
 use crate::authorize::{Call, System};
-use crate::files::FolderAccess;
 
 /// The most remains that one listing shows.
 const MAX_LISTED: usize = 1000;

@@ -126,7 +126,12 @@ pub fn error(error: &Error) -> Response {
         message: error.message.clone(),
         r#type: type_name.to_owned(),
     };
-    let mut response = with_status_headers(json(status, &ErrorResponse { error: details }));
+    failure(status, &ErrorResponse { error: details }, error)
+}
+
+/// Answers with an error that `body` describes.
+pub fn failure(status: StatusCode, body: &impl Serialize, error: &Error) -> Response {
+    let mut response = with_status_headers(json(status, body));
     // The request's log line reads the cause from here.
     response.extensions_mut().insert(error.clone());
     response
@@ -134,7 +139,7 @@ pub fn error(error: &Error) -> Response {
 
 /// Adds the header that goes with a 401 or a 429. A 503 gets no `Retry-After`, which would invite
 /// Java to send a commit again.
-pub fn with_status_headers(mut response: Response) -> Response {
+fn with_status_headers(mut response: Response) -> Response {
     let (name, value) = match response.status() {
         StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
         StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, "1"),

@@ -49,7 +49,7 @@ pub use self::write::Write;
 
 /// The right to read the whole snapshot, and to change it.
 ///
-/// [`Index::open`] gives out the only one, and `app.rs` shares it with `auth` and `authorize`
+/// [`Index::open`] gives out the only one, and `app` shares it with `auth` and `authorize`
 /// alone. So holding the [`Index`] shows no one's names or grants.
 #[derive(Clone)]
 pub struct Snapshots(Arc<Index>);

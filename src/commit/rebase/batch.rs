@@ -9,6 +9,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::CommitId;
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::protocol::table_state::TableState;
+use icefront_files::{Fault, ListWriter, TableFiles};
 use icefront_runtime::concurrency::sized;
 use icefront_upstream::{Attempt, Outcome};
 use tokio::time::{Instant, timeout_at};
@@ -19,7 +20,6 @@ use crate::commit::Commits;
 use crate::commit::errors::{is_conflict, not_sent, too_late};
 use crate::commit::ledger_commit::LedgerCommit;
 use crate::commit::local_lock::LocalLock;
-use crate::files::{Fault, ListWriter, TableFiles};
 use crate::load::LoadResponse;
 
 const MAX_BATCH: usize = 100;

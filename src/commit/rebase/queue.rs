@@ -6,13 +6,13 @@ use std::time::Duration;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
+use icefront_files::Appended;
 use icefront_upstream::Outcome;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::append::Append;
-use crate::files::Appended;
 use crate::load::LoadResponse;
 
 /// For how long after a rebase a table's appends go straight to its queue, without being tried as

@@ -6,13 +6,13 @@ use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
+use icefront_files::{Appended, NewList};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use uuid::Uuid;
 
 use super::queue::QueuedAppend;
-use crate::files::{Appended, NewList};
 
 /// The manifest list that was written for one append of a batch.
 pub(super) struct WrittenList {

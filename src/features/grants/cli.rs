@@ -265,7 +265,7 @@ fn show_explanation(answer: &Explanation) {
         print("These rules reach it:");
         with_rule_fields(
             columns!(&answer.rules; name, on, kind),
-            answer.rules.iter().map(RuleDetails::terms),
+            answer.rules.iter().map(RuleDetails::rule_fields),
             columns!(&answer.rules; mode, binds),
         )
         .without_empty()

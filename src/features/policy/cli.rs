@@ -137,7 +137,7 @@ fn show(difference: &Difference, verb: &str, prune: bool) {
     tally.show("Rules", rules, |rows| {
         with_rule_fields(
             columns!(&rows; change, item.name, item.on, item.kind),
-            rows.iter().map(|row| row.item.terms()),
+            rows.iter().map(|row| row.item.rule_fields()),
             columns!(&rows; item.mode, item.except),
         )
     });

@@ -81,7 +81,7 @@ fn rule_table(rule: &NamedRule) -> String {
     table.text("name", &rule.name);
     table.text("on", &rule.on);
     table.text("kind", &rule.kind);
-    for (name, value) in rule.terms().values() {
+    for (name, value) in rule.rule_fields().values() {
         if let Some(value) = value.as_ref().and_then(to_toml) {
             table.value(name, value);
         }

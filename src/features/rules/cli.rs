@@ -80,7 +80,7 @@ impl Command for Rules {
                 output.show(&all, |all| {
                     with_rule_fields(
                         columns!(&all.rules; name, on, kind),
-                        all.rules.iter().map(RuleDetails::terms),
+                        all.rules.iter().map(RuleDetails::rule_fields),
                         columns!(&all.rules; mode, except),
                     )
                     .without_empty()

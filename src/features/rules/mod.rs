@@ -170,7 +170,7 @@ impl RuleService {
         dropped: DroppedColumn,
     ) -> Result<Plan<Rule>> {
         let name = Name::new(name)?;
-        let mut spec = request.terms().demand()?;
+        let mut spec = request.rule_fields().demand()?;
         let object = access.object(&request.on)?;
         if request.except.len() > MAX_EXCEPTIONS {
             return Err(Error::bad_request(format!(

@@ -93,8 +93,6 @@ fn oauth_error(error: &Error) -> Response {
         ErrorKind::Overloaded | ErrorKind::Unavailable => (status, "temporarily_unavailable"),
         _ => (status, "invalid_request"),
     };
-    response::with_status_headers(response::json(
-        status,
-        &json!({"error": code, "error_description": error.message}),
-    ))
+    let body = json!({"error": code, "error_description": error.message});
+response::failure(status, &body, error)
 }

@@ -40,7 +40,7 @@ fn imports_point_only_down_the_manuals_list() {
     }
 }
 
-/// Neither can be made from an `Index`, so this holds unless `app.rs` hands one out.
+/// Neither can be made from an `Index`, so this holds unless `app` hands one out.
 #[test]
 fn no_component_that_serves_requests_keeps_the_snapshot_or_the_systems_authority() {
     let trusted = ["app", "auth", "authorize", "fleet", "journal"];

@@ -20,7 +20,7 @@ pub async fn insertion(loaded: &Value, ids: &[i64]) -> Value {
 }
 
 pub async fn insertion_of(loaded: &Value, rows: &[Value]) -> Value {
-    icefront::embedded::sample::append(&loaded["metadata"], rows)
+    icefront_embedded::sample::append(&loaded["metadata"], rows)
         .await
         .unwrap()
 }

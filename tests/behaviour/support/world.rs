@@ -63,7 +63,7 @@ pub struct Upstream {
 #[cfg(feature = "embedded")]
 impl Upstream {
     pub async fn embedded(dir: &std::path::Path) -> Self {
-        let embedded = icefront::embedded::start(dir, ([127, 0, 0, 1], 0).into())
+        let embedded = icefront_embedded::start(dir, ([127, 0, 0, 1], 0).into())
             .await
             .unwrap();
         let uri = format!("http://{}", embedded.address);

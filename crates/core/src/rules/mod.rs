@@ -21,7 +21,7 @@ pub use self::act::{Act, Verdict};
 pub use self::column::ColumnRef;
 pub use self::enforce::Judgement;
 pub use self::inspect::Inspection;
-pub use self::kinds::expect::{Check, Expectation, Range};
+pub use self::kinds::expect::Check;
 pub use self::kinds::fields::RuleFields;
 pub use self::kinds::logic::RuleLogic;
 pub use self::kinds::{RuleKind, RuleSpec};

@@ -44,7 +44,7 @@ macro_rules! api_type {
             }
 
             /// Returns the rule's kind and that kind's fields.
-            pub fn terms(&self) -> RuleFields {
+            pub fn rule_fields(&self) -> RuleFields {
                 RuleFields {
                     kind: self.kind,
                     $($typed: self.$typed.clone(),)+
@@ -87,7 +87,7 @@ impl NamedRule {
     /// Returns the request that sets this rule.
     pub fn fields(&self) -> NewRule {
         NewRule::new(
-            self.terms(),
+            self.rule_fields(),
             self.on.clone(),
             self.except.clone(),
             self.mode,
@@ -114,6 +114,6 @@ impl RuleDetails {
         let refuses_all_writes = |spec: RuleSpec| spec.logic().refuses_all_writes();
         self.binds
             && self.mode == RuleMode::Refuse
-            && self.terms().demand().is_ok_and(refuses_all_writes)
+            && self.rule_fields().demand().is_ok_and(refuses_all_writes)
     }
 }

@@ -14,7 +14,7 @@ use crate::rules::stats::{Content, FileStats};
 fn read(mut fields: Value) -> Result<RuleSpec> {
     fields["on"] = json!(["main"]);
     let request: NewRule = serde_json::from_value(fields).unwrap();
-    request.terms().demand()
+    request.rule_fields().demand()
 }
 
 pub fn spec(fields: Value) -> RuleSpec {

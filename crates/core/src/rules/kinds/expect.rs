@@ -15,7 +15,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::between::Range;
+use self::between::Range;
 use super::fields::{RuleFields, read_scalar, validate_text};
 use super::logic::{FileChange, RuleLogic};
 use super::{RuleKind, RuleSpec};
@@ -200,7 +200,7 @@ impl Expectation {
         }
     }
 
-    pub fn column_mut(&mut self) -> Option<&mut ColumnRef> {
+    fn column_mut(&mut self) -> Option<&mut ColumnRef> {
         match self {
             Self::NotNull(column) | Self::Between { column, .. } => Some(column),
             Self::RowsAdded { .. } | Self::RowsKept { .. } => None,
@@ -365,21 +365,4 @@ fn total(counts: impl Iterator<Item = u64>) -> u64 {
 fn counted(count: u64, noun: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };
     format!("{count} {noun}{plural}")
-}
-
-impl Expectation {
-    /// Returns the column that the check is about, if it has one.
-    pub fn column(&self) -> Option<&ColumnRef> {
-        RuleLogic::column(self)
-    }
-}
-
-impl RuleSpec {
-    /// Returns the check of an `expect`. New code asks [`RuleSpec::logic`] instead.
-    pub fn expectation(&self) -> Option<&Expectation> {
-        match self {
-            Self::Expect { that } => Some(that),
-            _ => None,
-        }
-    }
 }

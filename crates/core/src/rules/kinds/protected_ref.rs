@@ -105,16 +105,6 @@ impl ProtectedRef {
     }
 }
 
-impl super::RuleSpec {
-    /// Returns the ref of a `protected-ref`. New code reads [`RuleFields`] instead.
-    pub fn ref_name(&self) -> Option<&str> {
-        match self {
-            Self::ProtectedRef(rule) => Some(&rule.name),
-            _ => None,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;

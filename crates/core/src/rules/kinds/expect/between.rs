@@ -10,7 +10,7 @@ use crate::rules::stats::{ColumnStats, FileStats};
 const DEFAULT_TRUNCATION: usize = 16;
 
 /// The ends of a `between`, as values of its column.
-pub struct Range {
+pub(super) struct Range {
     column_type: OrderedType,
     min: Option<Scalar>,
     max: Option<Scalar>,
@@ -24,7 +24,7 @@ enum Side {
 
 impl Range {
     /// Reads the ends by the type of `field`. The error says why they do not fit it.
-    pub fn of(field: &Field, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
+    pub(super) fn of(field: &Field, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
         let Field { path, kind, .. } = field;
         let column_type = OrderedType::of(kind)
             .ok_or_else(|| format!("{path} is of the type {kind}, which has no range"))?;

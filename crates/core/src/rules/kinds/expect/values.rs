@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 
+use crate::time::parse_timestamp;
+
 const NANOS_PER_MICRO: i128 = 1000;
 const NANOS_PER_SECOND: i128 = 1_000_000_000;
 const NANOS_PER_DAY: i128 = 86_400 * NANOS_PER_SECOND;
@@ -186,18 +188,6 @@ fn decode_decimal(bound: &[u8]) -> Option<i128> {
     let start = bytes.len().checked_sub(bound.len())?;
     bytes[start..].copy_from_slice(bound);
     Some(i128::from_be_bytes(bytes))
-}
-
-/// Reads a timestamp or a date. One with no zone is in UTC, which is also how Iceberg counts it.
-fn parse_timestamp(text: &str) -> Option<NaiveDateTime> {
-    let text = text.replacen(' ', "T", 1);
-    if let Ok(zoned) = DateTime::parse_from_rfc3339(&text) {
-        return Some(zoned.naive_utc());
-    }
-    if let Ok(plain) = text.parse() {
-        return Some(plain);
-    }
-    text.parse::<NaiveDate>().ok().map(NaiveDateTime::from)
 }
 
 fn after_epoch(units: i128, nanos_per_unit: i128) -> Option<DateTime<Utc>> {
