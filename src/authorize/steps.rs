@@ -46,13 +46,13 @@ fn writes_to_take_name(snapshot: &IndexSnapshot, old: &Dataset, next: Dataset) -
     let is_new = old.lifecycle.creator().is_some() && old.lifecycle.declaration().is_none();
     let predecessor_keeps = |grant: &Grant| grant.principal == old.owner && roles::lets_drop(grant);
     let named = Dataset { id: old.id, ..next };
-    snapshot.taking_name(named, is_new.then_some(old.owner), predecessor_keeps)
+    snapshot.writes_to_take_name(named, is_new.then_some(old.owner), predecessor_keeps)
 }
 
 /// The writes by which a live table takes over the remains that lie in its locations.
 fn writes_to_cover_remains(snapshot: &IndexSnapshot, dataset: &Dataset) -> Vec<RecordWrite> {
     if dataset.kind == Kind::Table && dataset.lifecycle.is_live() {
-        snapshot.covering(&dataset.locations)
+        snapshot.writes_to_trim_remains(&dataset.locations)
     } else {
         Vec::new()
     }
@@ -116,7 +116,7 @@ impl Authorizer {
                     writes
                 }
                 Transition::To(next) => vec![Dataset { id: old.id, ..next }.into()],
-                Transition::Remove => draft.removal(old.into()),
+                Transition::Remove => draft.writes_to_remove(old.into()),
             };
             writes.extend(draft.ending_vacancies(&writes));
 
@@ -152,7 +152,7 @@ impl Authorizer {
         let mut writes = match transition {
             Transition::Stay => return Ok(()),
             Transition::To(next) => vec![Dataset { id: old.id, ..next }.into()],
-            Transition::Remove => snapshot.removal(old.into()),
+            Transition::Remove => snapshot.writes_to_remove(old.into()),
         };
         if old.kind == Kind::Table {
             writes.extend(snapshot.vacating(old.id, &old.locations, remains));

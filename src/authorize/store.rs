@@ -90,9 +90,9 @@ impl Authorizer {
     ) -> Result<T> {
         let checked_plan = |access: &Access<'_>| -> Result<Plan<T>> {
             let (writes, value) = plan(access)?;
-            let writes = access.bound_by_manage(writes)?;
+            let writes = access.limit_to_manage_expiry(writes)?;
             if let Some(id) = call.expected_object()? {
-                access.check_is_about(id, &writes)?;
+                access.check_expected_object(id, &writes)?;
             }
             Ok((writes, value))
         };

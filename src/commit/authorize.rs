@@ -164,7 +164,7 @@ fn authorize_changes(
             )));
         }
 
-        guards::refuse_steering(change.properties_set.keys().map(String::as_str))?;
+        guards::refuse_client_settings(change.properties_set.keys().map(String::as_str))?;
         if !change.updates.creates {
             let set = change.properties_set.keys();
             guards::refuse_undrop_mark(set.chain(&change.properties_removed))?;
@@ -173,7 +173,7 @@ fn authorize_changes(
         access
             .guards()
             .refuse_foreign_files(dataset, &new_locations, &change.files)?;
-        guards::check_switches(&change.properties_set)?;
+        guards::check_own_properties(&change.properties_set)?;
 
         let judgement = writing.check_rules(dataset, Act::Commit(&change.updates, None))?;
         allowed.push(AllowedChange {

@@ -50,7 +50,8 @@ impl Commits {
             if allowed.needs_table || allowed.needs_files || index_has_changed {
                 if change.updates.creates {
                     // A stage's record does not have its name yet.
-                    current = current.planned(Dataset::clone(allowed.permit.dataset()));
+                    current =
+                        current.with_planned_dataset(Dataset::clone(allowed.permit.dataset()));
                 }
                 self.recheck_rules(request, lock_mode, allowed, change, &current, entries)
                     .await?;

@@ -129,7 +129,7 @@ fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
 
 fn once_already_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {
     let commit = stamped.as_ledger_commit();
-    let target = commit.permit_for(entry).map(Permit::label);
+    let target = commit.permit_for(entry).map(Permit::display_name);
     Error::bad_request(format!(
         "Operation {} was opened with `once`, and already has a commit to {}. Open a new operation \
          to write again",

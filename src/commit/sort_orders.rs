@@ -48,7 +48,7 @@ impl Commits {
             "Column {column} of {} cannot be dropped, because sort order {order_id} uses it. An \
              old sort order cannot be removed, and writes by Iceberg 1.11 would fail. Keep the \
              column, or copy the table without it",
-            permit.label()
+            permit.display_name()
         );
         match self.config.commits.orphan_sort_orders {
             Strictness::Refuse => return Err(Error::bad_request(message)),

@@ -22,7 +22,7 @@ pub(super) fn authorize_create<'s, 'a>(
 
     // The name must be free, unless it is that of a declared dataset which this create fills.
     let declared = access.declared(schema, name.as_str(), Kind::Table);
-    let name_is_free = access.refuse_visible(schema, name.as_str(), Kind::Table);
+    let name_is_free = access.refuse_visibly_taken(schema, name.as_str(), Kind::Table);
     if let (None, Err(taken)) = (declared, name_is_free) {
         return Err(if taken.by == ObjectKind::Table {
             lost_the_name(&change.ident)

@@ -39,7 +39,7 @@ impl Claim<'_> {
         commit: CommitId,
     ) -> Result<Transition> {
         let wanted = self.permit.dataset();
-        let missing = || Kind::Table.missing(self.permit.label());
+        let missing = || Kind::Table.missing(self.permit.display_name());
         let transition = match current {
             Some(current) if self.ends_stage => current.commit_stage(wanted, commit),
             Some(current) if current.lifecycle.is_live() => Transition::To(current.clone()),
@@ -50,7 +50,7 @@ impl Claim<'_> {
         };
 
         if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
-            return Err(lost_the_name(&self.permit.label()));
+            return Err(lost_the_name(&self.permit.display_name()));
         }
         for location in &self.locations {
             guards.refuse_overlap_among_remains(next.id, location)?;

@@ -70,7 +70,7 @@ impl Datasets {
         let plan = |access: &Access<'_>| {
             let schema = access.schema(&ident.namespace)?;
             let name = Name::new(&ident.name)?;
-            access.refuse_visible(schema, &ident.name, kind)?;
+            access.refuse_visibly_taken(schema, &ident.name, kind)?;
             let writing = access.writing_in(schema, &ident.name)?;
             writing.require(schema, Privilege::Create)?;
             access.refuse_taken(schema, &ident.name, kind)?;
@@ -79,11 +79,11 @@ impl Datasets {
                 created_under: None,
                 ..self.new_dataset(&writing, schema, &name, kind)
             };
-            let dataset = Arc::new(writing.naming(dataset, schema));
+            let dataset = Arc::new(writing.bind_declaration(dataset, schema));
             writing.obey_naming(&dataset, Act::Create)?;
 
-            let mut writes = writing.opener_record()?;
-            writes.extend(writing.taking_name(Dataset::clone(&dataset)));
+            let mut writes = writing.writes_to_create_opener()?;
+            writes.extend(writing.writes_to_take_name(Dataset::clone(&dataset)));
             Ok((writes, dataset))
         };
         self.authorizer.change(call, plan).await
@@ -99,7 +99,7 @@ impl Datasets {
         body: &Body,
     ) -> Result<LoadResponse> {
         let mut request = Create::read(body, kind)?;
-        request.leave_out_catalog_options(guards::steers);
+        request.leave_out_catalog_options(guards::configures_client);
 
         let find_displaceable = |access: &Access<'_>| {
             let (_, displaceable) =
@@ -179,12 +179,12 @@ impl Datasets {
         let name = &request.name;
         let declared = access.declared(schema, name.as_str(), kind);
         if declared.is_none() {
-            access.refuse_visible(schema, name.as_str(), kind)?;
+            access.refuse_visibly_taken(schema, name.as_str(), kind)?;
         }
         let writing = access.writing_in(schema, name.as_str())?;
 
         let (dataset, lost_grants) = if let Some(declared) = declared {
-            writing.filling(declared)
+            writing.fill_declaration(declared)
         } else {
             let new = self.new_dataset(&writing, schema, name, kind);
             (in_place_of_stage(access, schema, request, new), Vec::new())
@@ -204,12 +204,12 @@ impl Datasets {
             access.refuse_taken(schema, name.as_str(), kind)?;
         }
         writing.obey_naming(&dataset, Act::Create)?;
-        guards::refuse_steering(request.properties.keys().map(String::as_str))?;
-        guards::check_switches(&request.properties)?;
+        guards::refuse_client_settings(request.properties.keys().map(String::as_str))?;
+        guards::check_own_properties(&request.properties)?;
 
         let location = match request.location {
             Some(_) => None,
-            None => access.guards().folder_in(schema, dataset.id),
+            None => access.guards().default_location_in(schema, dataset.id),
         };
         let mut wanted = Vec::new();
         wanted.extend(request.location.clone().or_else(|| location.clone()));
@@ -225,11 +225,11 @@ impl Datasets {
             .storage_areas(self.config.storage.area_settings())
             .check_chosen(&claimed)?;
 
-        let earlier_stage = access.leaving_stage(dataset.id);
+        let earlier_stage = access.writes_to_abandon_stage(dataset.id);
         let next = Dataset::clone(&dataset).claiming(&claimed);
         let (dataset_writes, permit) = plan_to_store(&permit, next);
         let writes = [
-            writing.opener_record()?,
+            writing.writes_to_create_opener()?,
             lost_grants,
             earlier_stage,
             dataset_writes,

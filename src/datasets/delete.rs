@@ -66,7 +66,7 @@ impl Datasets {
         purge: bool,
     ) -> Result<bool> {
         let dataset = permit.dataset().id;
-        let name = permit.label();
+        let name = permit.display_name();
         let loaded = load_refs_only(&self.upstream, permit).await;
         let files_left = if loaded.is_err() && !purge {
             FilesLeft::Doubtful

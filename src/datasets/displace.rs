@@ -3,7 +3,7 @@
 //! Some upstreams must drop the old table before they create the new one. So the old one is
 //! registered there again if the new one comes to nothing. No file is deleted.
 
-use icefront_core::access::guards::{Guards, Taken};
+use icefront_core::access::guards::{Guards, LocationTaken};
 use icefront_core::access::{Access, Permit, WriteAccess};
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Dropped, Kind, Lifecycle, Location, ObjectId, Transition};
@@ -183,13 +183,13 @@ impl Datasets {
         old: &Permit,
         may_restore: bool,
     ) -> Result<DisplacedOutcome> {
-        match old.is_place_taken() {
-            Taken::Yes => {
+        match old.is_location_taken() {
+            LocationTaken::Yes => {
                 self.delete_leaving_files(old).await?;
                 Ok(DisplacedOutcome::Deleted)
             }
-            Taken::No if may_restore => self.restore_displaced(old).await,
-            Taken::No | Taken::NotYet => Ok(DisplacedOutcome::Undecided),
+            LocationTaken::No if may_restore => self.restore_displaced(old).await,
+            LocationTaken::No | LocationTaken::NotYet => Ok(DisplacedOutcome::Undecided),
         }
     }
 
@@ -205,9 +205,9 @@ impl Datasets {
             return Ok(DisplacedOutcome::Deleted);
         }
 
-        let step = |current: &Dataset, guards: Guards<'_>| match guards.is_place_taken(current) {
-            Taken::No => Ok(current.undo_displacement(seen)),
-            Taken::Yes | Taken::NotYet => Ok(Transition::Stay),
+        let step = |current: &Dataset, guards: Guards<'_>| match guards.is_location_taken(current) {
+            LocationTaken::No => Ok(current.undo_displacement(seen)),
+            LocationTaken::Yes | LocationTaken::NotYet => Ok(Transition::Stay),
         };
         let after = self.authorizer.advance(old, step).await?;
         match after.as_ref().map(|after| &after.dataset().lifecycle) {

@@ -128,7 +128,7 @@ impl Datasets {
         ident: &Ident,
         purge: bool,
     ) -> Result<Plan<Permit>> {
-        let dataset = access.listed(ident, kind)?;
+        let dataset = access.dataset_or_declaration(ident, kind)?;
         let writing = access.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
         if purge {
@@ -137,8 +137,8 @@ impl Datasets {
         writing.obey_drop(dataset)?;
 
         if dataset.lifecycle.is_declared() {
-            let mut writes = access.removal(dataset);
-            writes.extend(access.leaving_stage(dataset.id));
+            let mut writes = access.writes_to_remove(dataset);
+            writes.extend(access.writes_to_abandon_stage(dataset.id));
             return Ok((writes, permit));
         }
 
@@ -150,7 +150,7 @@ impl Datasets {
             dataset.dropped(access.caller.id, kept_until, retention.purge_dropped)
         };
         let (mut writes, permit) = plan_to_store(&permit, next);
-        writes.extend(writing.leaving_name(dataset));
+        writes.extend(writing.write_to_release_name(dataset));
         Ok((writes, permit))
     }
 
@@ -158,15 +158,17 @@ impl Datasets {
     pub(crate) async fn dropped(&self, call: &Call) -> Result<DroppedList> {
         let list = |access: &Access<'_>| {
             access.audit_read(access.workspace);
-            let dropped = access.dropped().map(|(dataset, drop)| DroppedDataset {
-                id: dataset.id,
-                dataset: access.path(dataset.into()).into(),
-                kind: dataset.kind,
-                dropped_by: access.principal_name(drop.by).map(str::to_owned),
-                dropped_at: drop.since.into(),
-                kept_until: drop.until.into(),
-                schema_is_gone: access.parent(dataset).is_none(),
-            });
+            let dropped = access
+                .dropped_datasets()
+                .map(|(dataset, drop)| DroppedDataset {
+                    id: dataset.id,
+                    dataset: access.path(dataset.into()).into(),
+                    kind: dataset.kind,
+                    dropped_by: access.principal_name(drop.by).map(str::to_owned),
+                    dropped_at: drop.since.into(),
+                    kept_until: drop.until.into(),
+                    schema_is_gone: access.parent(dataset).is_none(),
+                });
             let (remains, more_remains) = list_remains(access);
             Ok(DroppedList {
                 dropped: dropped.collect(),

@@ -107,8 +107,8 @@ impl Datasets {
 
 /// The plan that stores `next` in place of a permit's dataset, and gives a permit for `next`.
 fn plan_to_store(permit: &Permit, next: Dataset) -> Plan<Permit> {
-    let permit = permit.planned(next);
-    (vec![permit.change()], permit)
+    let permit = permit.with_planned_dataset(next);
+    (vec![permit.to_write()], permit)
 }
 
 /// Loads a dataset with only the snapshots that its branches and tags point to.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icefront_core::access::{Access, Holder, Scope};
+use icefront_core::access::{Access, NameHolder, Scope};
 use icefront_core::catalog::{Container, Ident, Kind, Level, Name, Object, Properties, Relation};
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
@@ -132,7 +132,7 @@ impl Namespaces {
                     .entry(Container::LOCATION.into())
                     .or_insert_with(|| Container::DEFAULT_LOCATION.into());
             }
-            Ok((access.names(container.into()), properties))
+            Ok((access.mount_path(container.into()), properties))
         };
         self.authorizer.read(call, load).await
     }
@@ -162,8 +162,8 @@ impl Namespaces {
             let created = parent.child(name, access.caller.id, request.properties.clone())?;
 
             // A caller who can see the holder of the name needs no privilege to be told of it.
-            let holder = access.holder(parent, name, None);
-            if let Some(Holder::Visible(holder)) = holder {
+            let holder = access.name_holder(parent, name, None);
+            if let Some(NameHolder::Visible(holder)) = holder {
                 access.audit_read(holder);
             } else {
                 access.require(parent, Privilege::CreateNamespace)?;
@@ -251,7 +251,7 @@ impl Namespaces {
                 return Err(ErrorKind::NotEmpty.with(message));
             }
 
-            let mut writes = access.removal(container);
+            let mut writes = access.writes_to_remove(container);
             // A share whose schema is dropped can be accepted again.
             if let Some(share) = access.share_at(container) {
                 let unaccepted = Share {
@@ -321,7 +321,7 @@ fn list_children(
         .collect();
 
     Ok(Page {
-        namespace: access.names(parent.into()),
+        namespace: access.mount_path(parent.into()),
         names,
         more: children.next().is_some(),
     })

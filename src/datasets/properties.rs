@@ -44,7 +44,7 @@ pub(crate) fn check_properties(
                 Container::REBASE_APPENDS
             )));
         }
-        guards::check_switches(properties)?;
+        guards::check_own_properties(properties)?;
     }
 
     let size: usize = properties
@@ -79,7 +79,7 @@ fn check_location(
     }
     let location = Location::chosen(location)?;
 
-    let object = areas::chosen_on(access, &location, authorized_on.into());
+    let object = areas::register_target(access, &location, authorized_on.into());
     access.require(object, Privilege::Register)?;
     access
         .guards()

@@ -24,7 +24,7 @@ pub(super) enum Unpublished {
 pub(crate) fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<Vec<Location>> {
     let is_registered = dataset.lifecycle.is_being_registered();
     if is_registered {
-        guards::refuse_steering(placement.properties.keys().map(String::as_str))?;
+        guards::refuse_client_settings(placement.properties.keys().map(String::as_str))?;
     }
     if path_properties(&placement.properties).count() >= guards::MAX_LOCATIONS {
         return Err(Error::bad_request(format!(

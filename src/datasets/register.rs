@@ -57,10 +57,10 @@ impl Datasets {
         let name = &request.name;
         let file = Location::chosen(&request.metadata_location)?;
         let overwritten = access
-            .existing(schema, name.as_str(), kind)
+            .visible_dataset_in(schema, name.as_str(), kind)
             .filter(|_| request.overwrite);
         if overwritten.is_none() {
-            access.refuse_visible(schema, name.as_str(), kind)?;
+            access.refuse_visibly_taken(schema, name.as_str(), kind)?;
         }
         let writing = access.writing_in(schema, name.as_str())?;
 
@@ -74,7 +74,7 @@ impl Datasets {
             writing.require(old, Privilege::Register)?;
             let permit = writing.permit(old, Privilege::Drop)?;
             if old.lifecycle.is_declared() {
-                let (filled, removals) = writing.filling(old);
+                let (filled, removals) = writing.fill_declaration(old);
                 lost_grants = removals;
                 (permit, filled.started(Start::Register, caller, true))
             } else {
@@ -88,7 +88,7 @@ impl Datasets {
             access.refuse_taken(schema, name.as_str(), kind)?;
             // The upstream still has a dropped table, so its file brings that table back rather
             // than making a second one.
-            match access.dropped_around(&file, kind) {
+            match access.dropped_containing(&file, kind) {
                 Some(old) => (writing.permit(old, Privilege::Manage)?, replacing(old)),
                 None => (permit, new),
             }
@@ -100,10 +100,10 @@ impl Datasets {
         writing.obey_naming(&Arc::new(next.clone()), Act::BringIn)?;
         let inherited = self.check_file_location(access, &writing, &next, &file)?;
 
-        let earlier_stage = access.leaving_stage(next.id);
+        let earlier_stage = access.writes_to_abandon_stage(next.id);
         let (dataset_writes, permit) = plan_to_store(&permit, next.claiming(&inherited));
         let writes = [
-            writing.opener_record()?,
+            writing.writes_to_create_opener()?,
             lost_grants,
             earlier_stage,
             dataset_writes,
@@ -122,7 +122,7 @@ impl Datasets {
         file: &Location,
     ) -> Result<Vec<Location>> {
         let guards = access.guards();
-        let remains_around = writing.remains_in(file)?;
+        let remains_around = writing.reusable_remains_in(file)?;
         guards.refuse_overlap_among_remains(dataset.id, file)?;
         if !dataset.owns(file) {
             guards.refuse_outside_external(dataset.workspace, file)?;
@@ -134,7 +134,7 @@ impl Datasets {
         // The file may be that of the table which left these remains, and then it names their other
         // locations too.
         let may_inherit = |location: &&Location| {
-            writing.remains_in(location).is_ok()
+            writing.reusable_remains_in(location).is_ok()
                 && guards
                     .refuse_overlap_among_remains(dataset.id, location)
                     .is_ok()

@@ -51,7 +51,7 @@ impl Datasets {
             let writing = access.writing_to(remains)?;
             writing.require(remains, Privilege::WriteData)?;
             writing.require(remains, Privilege::Drop)?;
-            Ok((access.removal(remains), ()))
+            Ok((access.writes_to_remove(remains), ()))
         };
         self.authorizer.change(call, plan).await
     }
@@ -87,7 +87,7 @@ impl Datasets {
             }
         };
         if let Some(why) = &left.why {
-            tracing::warn!(%dataset, name = permit.label(), "a purge leaves files: {why}");
+            tracing::warn!(%dataset, name = permit.display_name(), "a purge leaves files: {why}");
         }
 
         let end_purge = |current: &Dataset, seen: &Lifecycle| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icefront_core::access::{Access, Holder};
+use icefront_core::access::{Access, NameHolder};
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Kind, Name, Object};
 use icefront_core::error::{Error, ErrorKind, Result};
@@ -41,11 +41,11 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
         ))
     };
 
-    let dataset = access.listed(source, kind)?;
+    let dataset = access.dataset_or_declaration(source, kind)?;
     let schema = access.schema(&destination.namespace)?;
     // A dataset does not stand in the way of its own name in another letter case.
-    let holder = access.holder(schema, name.as_str(), Some(dataset.id));
-    if let Some(Holder::Visible(holder)) = holder {
+    let holder = access.name_holder(schema, name.as_str(), Some(dataset.id));
+    if let Some(NameHolder::Visible(holder)) = holder {
         access.audit_read(holder);
         let holder_kind = match holder {
             Object::Dataset(holder) => holder.kind.title(),
@@ -72,7 +72,7 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
 
     let mut moved = dataset.moved_to(schema, name);
     if moved.lifecycle.is_declared() {
-        moved = to.naming(moved, schema);
+        moved = to.bind_declaration(moved, schema);
     }
     // A holder that the caller cannot see is revealed only to one who could have taken the name.
     if holder.is_some() {
@@ -93,9 +93,9 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
     writing.check_rules(dataset, act)?;
     writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
 
-    let mut writes = to.taking_name(moved);
+    let mut writes = to.writes_to_take_name(moved);
     if leaves_name {
-        writes.extend(from.leaving_name(dataset));
+        writes.extend(from.write_to_release_name(dataset));
     }
     Ok((writes, ()))
 }

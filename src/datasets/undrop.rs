@@ -117,7 +117,7 @@ impl Datasets {
         let message = format!(
             "{} cannot be undropped, because it no longer loads. \
              An engine may have deleted its files. {refusal}",
-            permit.label()
+            permit.display_name()
         );
         Err(refusal.reworded(ErrorKind::Conflict, message))
     }
@@ -153,7 +153,7 @@ fn plan_undrop(
     let dropped = writing.permit(dataset, Privilege::Manage)?;
     if schema.id != dataset.schema {
         writing.require(schema, Privilege::Create)?;
-        access.refuse_lasting_move(dataset, writing.opener())?;
+        access.refuse_move_by_temporary_manager(dataset, writing.opener())?;
     }
     access.refuse_taken(schema, name.as_str(), dataset.kind)?;
     writing.obey_move(dataset, schema)?;
@@ -161,8 +161,8 @@ fn plan_undrop(
 
     let restored = dataset.moved_to(schema, &name).undropped();
     Ok(PlannedUndrop {
-        writes: access.undropping(restored.clone()),
-        restored: dropped.planned(restored),
+        writes: access.writes_to_undrop(restored.clone()),
+        restored: dropped.with_planned_dataset(restored),
         dropped,
     })
 }

@@ -155,7 +155,7 @@ fn plan_drop(snapshot: &IndexSnapshot, name: &str) -> Result<(Vec<RecordWrite>, 
         writes.push(RecordWrite::RemovePrincipal(principal.id));
     }
     for &dataset in &remains {
-        writes.extend(snapshot.removal(dataset.into()));
+        writes.extend(snapshot.writes_to_remove(dataset.into()));
     }
     for share in snapshot.shares(workspace.id) {
         if share.recipient == workspace.id {
@@ -169,7 +169,7 @@ fn plan_drop(snapshot: &IndexSnapshot, name: &str) -> Result<(Vec<RecordWrite>, 
     }
     let objects: Vec<_> = snapshot.walk(workspace.into()).collect();
     for &object in objects.iter().rev() {
-        writes.extend(snapshot.removal(object));
+        writes.extend(snapshot.writes_to_remove(object));
     }
 
     let count = |kind| {

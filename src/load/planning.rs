@@ -138,7 +138,7 @@ impl Planner {
                 code: 500,
                 message: format!(
                     "The upstream catalog could not plan a scan of {}",
-                    permit.label()
+                    permit.display_name()
                 ),
                 r#type: "ServiceFailureException",
             };

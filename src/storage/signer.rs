@@ -41,7 +41,7 @@ impl Storage {
             if !is_store_of(&storage.hints, &reading.service) {
                 return Err(Error::forbidden(format!(
                     "This S3 request cannot be signed: its host is not the store of {}",
-                    permit.label()
+                    permit.display_name()
                 )));
             }
             first.get_or_insert((permit, storage));
@@ -81,7 +81,7 @@ fn authorize(access: &Access<'_>, reading: &Reading) -> Result<Vec<Permit>> {
     let mut permits = BTreeMap::new();
     for touch in &reading.touches {
         let Some(dataset) = access.dataset_touched(touch) else {
-            access.refused_location(&touch.location);
+            access.audit_unknown_location(&touch.location);
             return Err(outside());
         };
         let only_reads = !touch.writes;

@@ -4,7 +4,7 @@
 //! the default provider.
 
 use icefront_core::access::Access;
-use icefront_core::access::areas::lists;
+use icefront_core::access::areas::lists_workspace;
 use icefront_core::catalog::{Location, Object, ObjectId, Properties};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
@@ -92,7 +92,7 @@ impl Storage {
     /// the workspace.
     pub fn check_area(&self, access: &Access<'_>, location: &Location) -> Result<()> {
         let areas = access.storage_areas(self.config.storage.area_settings());
-        areas.check_place(location)
+        areas.check_location(location)
     }
 
     /// Refuses a role or a secret, unless the operator has given it to the workspace.
@@ -154,9 +154,9 @@ impl Storage {
     /// The provider of an entry in `storage.secrets`, if that entry lists the caller's workspace.
     fn provider_of_secret(&self, access: &Access<'_>, name: &str) -> Option<Provider> {
         let secrets = &self.config.storage.secrets;
-        let secret = secrets
-            .iter()
-            .find(|secret| secret.name == name && lists(&secret.workspaces, access.workspace))?;
+        let secret = secrets.iter().find(|secret| {
+            secret.name == name && lists_workspace(&secret.workspaces, access.workspace)
+        })?;
         self.providers.by_secret.get(&secret.name).cloned()
     }
 }

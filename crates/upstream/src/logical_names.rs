@@ -43,7 +43,7 @@ fn replacements(warehouse: &Warehouse, permits: &[&Permit]) -> Vec<Replacement> 
         let dataset = permit.dataset();
         let physical_namespace = dataset.upstream_namespace().replace(SEPARATOR, ".");
         let physical_name = dataset.upstream_name();
-        let label = permit.label();
+        let label = permit.display_name();
         let name = dataset.name.as_str();
         let schema = label
             .strip_suffix(name)

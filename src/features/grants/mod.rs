@@ -215,7 +215,7 @@ impl GrantService {
         let asked = Grant::new(object.id(), principal.id, privilege)
             .until(request.expires_at.map(|time| time.0));
         let grant = match action {
-            GrantAction::Give => access.bound_grant(&asked),
+            GrantAction::Give => access.limit_grant_expiry(&asked),
             GrantAction::Revoke => asked,
         };
         let expires_at = grant.expires_at.map(Into::into);

@@ -129,7 +129,7 @@ impl GroupService {
             group
                 .member_ends
                 .retain(|member, _| !added.contains(member));
-            plan_store(access, records, &access.bound_members(group))
+            plan_store(access, records, &access.limit_member_expiry(group))
         };
         self.authorizer.change(call, plan).await
     }
@@ -161,7 +161,7 @@ impl GroupService {
         };
         let (records, members) = self.find_members(access, members)?;
         let group = group.with_members(members.into_iter().collect());
-        Ok((records, access.bound_members(group)))
+        Ok((records, access.limit_member_expiry(group)))
     }
 
     /// Resolves the names of members, and returns the records that they need first.
@@ -223,6 +223,6 @@ fn plan_store(
 ) -> Result<Plan<PrincipalDetails>> {
     changes.push(group.clone().into());
     access.refuse_lockout(&changes)?;
-    let answer = access.after(&changes, |after| details(after, group));
+    let answer = access.with_writes(&changes, |after| details(after, group));
     Ok((changes, answer))
 }

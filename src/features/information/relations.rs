@@ -158,7 +158,7 @@ fn schema_row<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> SchemataRo
         catalog_name: catalog_name(access, schema),
         schema_name: schema.name.to_string(),
         schema_owner: access
-            .owner(schema.into())
+            .owner_name(schema.into())
             .filter(|_| browses)
             .map(str::to_owned),
         comment: schema
@@ -212,7 +212,7 @@ impl VisibleDataset<'_, '_> {
             table_type: table_type.to_owned(),
             table_owner: self
                 .access
-                .owner(self.dataset.into())
+                .owner_name(self.dataset.into())
                 .filter(|_| browses)
                 .map(str::to_owned),
             comment: self.details.comment.clone().filter(|_| browses),
@@ -306,7 +306,7 @@ impl VisibleDataset<'_, '_> {
             let [table_catalog, table_schema, table_name] = self.names();
             let above = self
                 .access
-                .visible(rule.on)
+                .visible_by_id(rule.on)
                 .filter(|on| on.id() != self.dataset.id);
             TableRulesRow {
                 table_catalog,

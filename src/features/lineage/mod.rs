@@ -108,7 +108,7 @@ impl LineageService {
             let visible_edges = |access: &Access<'_>| {
                 let visible = edges
                     .iter()
-                    .filter(|edge| access.visible(far_end(edge)).is_some());
+                    .filter(|edge| access.visible_by_id(far_end(edge)).is_some());
                 Ok(visible.collect::<Vec<_>>())
             };
 
@@ -152,7 +152,7 @@ impl Walk {
 
     fn graph(&self, access: &Access<'_>) -> LineageGraph {
         let node = |(&id, &distance)| {
-            access.visible(id).map(|object| LineageNode {
+            access.visible_by_id(id).map(|object| LineageNode {
                 id,
                 on: access.path(object).into(),
                 kind: object.kind(),
@@ -160,8 +160,8 @@ impl Walk {
             })
         };
         let link = |edge: &Edge| {
-            access.visible(edge.from)?;
-            let product = access.visible(edge.to)?;
+            access.visible_by_id(edge.from)?;
+            let product = access.visible_by_id(edge.to)?;
             let reads = access.held(product).has(Privilege::ReadData);
             Some(LineageEdge {
                 from: edge.from,

@@ -167,7 +167,10 @@ impl ObjectService {
                 access.require(object, Privilege::Manage)?;
             }
             access.refuse_in_use(resource)?;
-            Ok((access.removal_of_resource(resource, &self.config.env), ()))
+            Ok((
+                access.writes_to_remove_resource(resource, &self.config.env),
+                (),
+            ))
         };
         match self.look_up(call, on).await? {
             Found::Dataset(kind, ident) => {

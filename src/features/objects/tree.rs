@@ -106,14 +106,14 @@ pub(crate) fn node(access: &Access<'_>, object: Object<'_>) -> Node {
     if !access.held(object).has(Privilege::Browse) {
         return node;
     }
-    node.owner = Some(access.owner(object).map(str::to_owned));
+    node.owner = Some(access.owner_name(object).map(str::to_owned));
 
     let schema = match object {
         Object::Container(container) => {
             node.comment = Some(container.properties.get(Container::COMMENT).cloned());
             Some(container)
         }
-        Object::Dataset(_) => access.received_in(object),
+        Object::Dataset(_) => access.receiving_schema(object),
         Object::Resource(resource) => {
             add_definition(access, resource, &mut node);
             None
@@ -131,7 +131,7 @@ fn add_definition(access: &Access<'_>, resource: &Resource, node: &mut Node) {
     node.location = resource.location().map(Location::to_string);
     node.credential = resource
         .credential()
-        .and_then(|id| access.visible(id))
+        .and_then(|id| access.visible_by_id(id))
         .map(|credential| credential.name().to_string());
     match resource.definition.clone() {
         Definition::Credential(Authority::Role(role)) => node.role = Some(role),

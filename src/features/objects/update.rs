@@ -130,7 +130,7 @@ fn updated_resource(
             access.writing_in(schema, name)?;
         }
         next.name = resource.kind().name(name)?;
-        access.refuse_sibling(Object::from(resource).parent(), &next.name, resource.id)?;
+        access.refuse_duplicate_name(Object::from(resource).parent(), &next.name, resource.id)?;
     }
     if let Some(text) = &update.comment {
         next.comment = Some(text.clone()).filter(|text| !text.is_empty());
@@ -153,7 +153,7 @@ fn updated_container(
         }
         access.obey_rename(container)?;
         next.name = container.level.name(name)?;
-        access.refuse_sibling(container.parent, &next.name, container.id)?;
+        access.refuse_duplicate_name(container.parent, &next.name, container.id)?;
     }
 
     if let Some(text) = &update.comment {

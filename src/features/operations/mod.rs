@@ -249,7 +249,7 @@ fn report_on(access: &Access<'_>, operation: &Operation, commits: Vec<Commit>) -
         .inputs
         .iter()
         .filter(|_| is_party)
-        .filter_map(|id| access.visible(*id));
+        .filter_map(|id| access.visible_by_id(*id));
     OperationReport {
         id: operation.id.clone(),
         status: match operation.status {

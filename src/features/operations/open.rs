@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use icefront_core::access::{Access, Holder};
+use icefront_core::access::{Access, NameHolder};
 use icefront_core::catalog::{Ident, Kind, Name, ObjectId, ObjectPath, OperationKey, PrincipalId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
@@ -71,7 +71,7 @@ impl OperationService {
             Ok((changes, report))
         };
         self.authorizer
-            .change(call, |access| access.by_own_grants(plan))
+            .change(call, |access| access.without_operation_limit(plan))
             .await
     }
 
@@ -128,8 +128,8 @@ fn check_targets(access: &Access<'_>, executor: PrincipalId, targets: &[ObjectPa
 fn check_target(access: &Access<'_>, target: &[String]) -> Result<()> {
     let ident = Ident::from_path(target)?;
     let schema = access.schema(&ident.namespace)?;
-    let Some(Holder::Visible(dataset)) =
-        access.holder(schema, Name::new(&ident.name)?.as_str(), None)
+    let Some(NameHolder::Visible(dataset)) =
+        access.name_holder(schema, Name::new(&ident.name)?.as_str(), None)
     else {
         access.require(schema, Privilege::Create)?;
         return access.refuse_taken(schema, &ident.name, Kind::Table);

@@ -36,7 +36,7 @@ impl PolicyService {
 
             let old = access.principal(group.id);
             if old.is_none_or(|old| **old != group) {
-                let shown = access.after(&member_records, |after| named_group(after, &group));
+                let shown = access.with_writes(&member_records, |after| named_group(after, &group));
                 difference.note_set(shown, old.is_some());
                 changes.extend(member_records);
                 changes.push(group.into());

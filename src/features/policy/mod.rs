@@ -216,7 +216,7 @@ impl PolicyService {
         };
         refuse_pruned_groups(access, policy, &changes)?;
 
-        let (of_grants, of_rules, of_tags) = access.after(&changes, |access| {
+        let (of_grants, of_rules, of_tags) = access.with_writes(&changes, |access| {
             let grants = policy
                 .grants
                 .as_ref()

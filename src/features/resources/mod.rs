@@ -6,7 +6,7 @@ pub mod types;
 
 use std::sync::Arc;
 
-use icefront_core::access::{Access, Holder, areas};
+use icefront_core::access::{Access, NameHolder, areas};
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Ident, Location, Object, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
@@ -134,8 +134,8 @@ impl ResourceService {
             let name = ident.name.parse()?;
 
             // A name that is visibly taken is 409 before it is 403, and a hidden one after.
-            let name_is_free = access.refuse_sibling(schema.id, &name, id);
-            if let Some(Holder::Visible(_)) = access.holder(schema, &ident.name, None) {
+            let name_is_free = access.refuse_duplicate_name(schema.id, &name, id);
+            if let Some(NameHolder::Visible(_)) = access.name_holder(schema, &ident.name, None) {
                 name_is_free.clone()?;
             }
             let writing = access.writing_in(schema, &ident.name)?;
@@ -151,10 +151,10 @@ impl ResourceService {
             let location = Location::chosen(location)?;
             areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
             self.storage.check_area(access, &location)?;
-            writing.remains_in(&location)?;
+            writing.reusable_remains_in(&location)?;
             access.guards().check_volume(&location)?;
 
-            let mut changes = access.covering(&location);
+            let mut changes = access.writes_to_trim_remains(&location);
             let mut volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
             volume.id = id;
             let (writes, answer) =
@@ -307,7 +307,7 @@ fn plan_create(
         ..resource
     });
     let object = Object::from(&resource);
-    access.refuse_sibling(object.parent(), &resource.name, resource.id)?;
+    access.refuse_duplicate_name(object.parent(), &resource.name, resource.id)?;
     let answer = Placed {
         node: node(access, object),
         on: access.path(object).into(),

@@ -217,7 +217,7 @@ impl RuleService {
 
 /// Refuses an object that rules cannot be set on.
 fn check_can_have_rules(access: &Access<'_>, object: Object<'_>) -> Result<()> {
-    let is_received = access.received_in(object).is_some()
+    let is_received = access.receiving_schema(object).is_some()
         || matches!(object, Object::Container(schema) if access.share_at(schema).is_some());
     let why = match object.kind() {
         _ if is_received => "it comes through a share, and is read-only",

@@ -108,7 +108,7 @@ impl SearchService {
             let vocabulary = self.vocabularies.current(&self.index, workspace).await?;
             pinned.look(|access| {
                 let is_browsed = |id: &ObjectId| {
-                    access.holds(*id, Privilege::Browse) && access.visible(*id).is_some()
+                    access.holds(*id, Privilege::Browse) && access.visible_by_id(*id).is_some()
                 };
                 search.consider(
                     vocabulary

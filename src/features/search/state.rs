@@ -137,7 +137,7 @@ impl<'t> Search<'t> {
         details: &StoredDetails,
     ) -> Option<Found> {
         let object = access
-            .visible(id)
+            .visible_by_id(id)
             .filter(|_| access.holds(id, Privilege::Browse))?;
         let node = node(access, object);
         let details = details.get(&id);

@@ -144,7 +144,7 @@ impl ShareService {
             }
             let catalog = access.container(std::slice::from_ref(catalog))?;
             let schema = catalog.child(name, access.caller.id, Properties::new())?;
-            access.refuse_sibling(catalog.id, &schema.name, schema.id)?;
+            access.refuse_duplicate_name(catalog.id, &schema.name, schema.id)?;
             let accepted = Share {
                 schema: Some(schema.id),
                 ..Share::clone(share)
@@ -215,7 +215,7 @@ fn check_shareable(access: &Access<'_>, object: Object<'_>) -> Result<()> {
         Object::Container(schema) if access.share_at(schema).is_some() => {
             "what was received cannot be shared on"
         }
-        Object::Dataset(_) if access.received_in(object).is_some() => {
+        Object::Dataset(_) if access.receiving_schema(object).is_some() => {
             "what was received cannot be shared on"
         }
         Object::Dataset(view) if view.kind == Kind::View => {

@@ -99,7 +99,7 @@ pub(crate) fn former_column(
     is_listed: impl Fn(&str) -> bool,
 ) -> Option<TaggedColumn> {
     let name = request.column.as_ref()?;
-    let object = access.visible(access.id_at(&request.on)?)?;
+    let object = access.visible_by_id(access.id_at(&request.on)?)?;
     let fields = columns.of(object.id());
 
     // The columns that were tagged with this key under this name.

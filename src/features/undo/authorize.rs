@@ -66,7 +66,7 @@ impl UndoService {
         let mut targets = find_targets(access, &in_place, partial, &mut impossible)?;
         // A table that is undropped is judged as it will be once it has its name back.
         let changes = self.name_changes(access, &names, &activity.names);
-        targets.extend(access.after(&changes, |after| {
+        targets.extend(access.with_writes(&changes, |after| {
             find_targets(after, &undropped, partial, &mut impossible)
         })?);
 

@@ -201,7 +201,7 @@ pub(super) fn obstacles(
                 || access.holds(place.schema, Privilege::Browse)
         });
         let object = access
-            .visible(*id)
+            .visible_by_id(*id)
             .map(|one| access.path(one))
             .or(former.map(|place| place.names.clone()));
         LeftAlone {

@@ -94,5 +94,5 @@ fn oauth_error(error: &Error) -> Response {
         _ => (status, "invalid_request"),
     };
     let body = json!({"error": code, "error_description": error.message});
-response::failure(status, &body, error)
+    response::failure(status, &body, error)
 }

@@ -49,7 +49,7 @@ fn external_location<'s>(
 ///
 /// That is the external location that it lies in, whose credential it would use, or else
 /// `otherwise`. The workspace stands in for an external location that the caller may not see.
-pub fn chosen_on<'o>(
+pub fn register_target<'o>(
     access: &Access<'o>,
     location: &Location,
     otherwise: Object<'o>,
@@ -85,7 +85,8 @@ pub fn check_chosen(
         });
 
     if !is_under_schema
-        && let Err(lack) = writing.require(chosen_on(access, location, on), Privilege::Register)
+        && let Err(lack) =
+            writing.require(register_target(access, location, on), Privilege::Register)
     {
         let message = format!(
             "{lack}, which it takes to choose the location {location}. Leave the choice to the \
@@ -107,7 +108,7 @@ fn has_schema_inside(object: Object<'_>, location: &Location) -> bool {
 }
 
 /// Whether a list of workspace names in the config includes this workspace. `*` includes all.
-pub fn lists(workspaces: &[String], workspace: &Container) -> bool {
+pub fn lists_workspace(workspaces: &[String], workspace: &Container) -> bool {
     workspaces
         .iter()
         .any(|listed| listed == "*" || fold(listed) == fold(workspace.name.as_str()))
@@ -156,8 +157,9 @@ impl StorageAreas<'_> {
         allows: impl Fn(&StorageArea) -> bool,
     ) -> Result<()> {
         let workspace = self.snapshot.container(self.workspace);
-        let is_own =
-            |area: &&StorageArea| workspace.is_some_and(|own| lists(&area.workspaces, own));
+        let is_own = |area: &&StorageArea| {
+            workspace.is_some_and(|own| lists_workspace(&area.workspaces, own))
+        };
         if !self.is_bounded() || self.storage.areas.iter().filter(is_own).any(allows) {
             return Ok(());
         }
@@ -171,7 +173,7 @@ impl StorageAreas<'_> {
 
     /// Refuses a location for a volume or an external location that is in none of the workspace's
     /// areas.
-    pub fn check_place(&self, location: &Location) -> Result<()> {
+    pub fn check_location(&self, location: &Location) -> Result<()> {
         let contains_it =
             |prefix: &String| Location::parse(prefix).is_ok_and(|prefix| prefix.contains(location));
         self.check(location.as_str(), "in no prefix", "prefixes", |area| {
@@ -179,7 +181,7 @@ impl StorageAreas<'_> {
         })
     }
 
-    /// Like [`Self::check_place`], for the locations that a caller chose for a dataset or a schema.
+    /// Like [`Self::check_location`], for the locations that a caller chose for a dataset or a schema.
     /// Local folders are exempt, since no keys open them.
     pub fn check_chosen<'l>(
         &self,
@@ -187,7 +189,7 @@ impl StorageAreas<'_> {
     ) -> Result<()> {
         for location in locations {
             if location.local_path().is_none() {
-                self.check_place(location)?;
+                self.check_location(location)?;
             }
         }
         Ok(())

@@ -27,7 +27,7 @@ impl<'a> Access<'a> {
         outcome: AccessOutcome,
     ) {
         let operation = self.operation_to_audit(object, privilege.unwrap_or(Privilege::Browse));
-        self.note(self.subject(object), privilege, outcome, operation);
+        self.record_decision(self.subject(object), privilege, outcome, operation);
     }
 
     /// Records that nothing has these names under the root.
@@ -36,7 +36,7 @@ impl<'a> Access<'a> {
         for name in names.iter().take(MAX_AUDITED_NAMES) {
             path.push(name.chars().take(MAX_AUDITED_CHARS).collect());
         }
-        self.note(
+        self.record_decision(
             self.subject_by_names(path),
             None,
             AccessOutcome::Missing,
@@ -45,7 +45,7 @@ impl<'a> Access<'a> {
     }
 
     /// Records a decision for the audit, unless it repeats the last one.
-    pub(crate) fn note(
+    pub(crate) fn record_decision(
         &self,
         subject: Subject,
         privilege: Option<Privilege>,
@@ -92,7 +92,7 @@ impl<'a> Access<'a> {
     ///
     /// It passes if a decision was made on that object, or if `writes` change the principal or
     /// webhook with that id.
-    pub fn check_is_about(&self, id: ObjectId, writes: &[RecordWrite]) -> Result<()> {
+    pub fn check_expected_object(&self, id: ObjectId, writes: &[RecordWrite]) -> Result<()> {
         let changes_it = |write: &RecordWrite| match write {
             RecordWrite::Principal(principal) => principal.id.0 == id.0,
             RecordWrite::RemovePrincipal(principal) => principal.0 == id.0,

@@ -115,7 +115,7 @@ impl<'a> Access<'a> {
     }
 
     /// The dropped datasets that the caller manages.
-    pub fn dropped(&self) -> impl Iterator<Item = (&'a Arc<Dataset>, &'a Dropped)> {
+    pub fn dropped_datasets(&self) -> impl Iterator<Item = (&'a Arc<Dataset>, &'a Dropped)> {
         let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);
         let dropped =
             unsettled.filter_map(|dataset| Some((dataset, dataset.lifecycle.as_dropped()?)));
@@ -139,15 +139,15 @@ impl<'a> Access<'a> {
     pub fn live_dataset(&self, id: ObjectId) -> Result<Option<&'a Arc<Dataset>>> {
         let found = self.snapshot.dataset(id);
         match found.filter(|dataset| dataset.lifecycle.holds_name()) {
-            Some(hidden) if !self.sees(hidden.into()) => Err(self.hidden_dataset(hidden)),
+            Some(hidden) if !self.sees(hidden.into()) => Err(self.hidden_dataset_error(hidden)),
             found => Ok(found),
         }
     }
 
     /// Records and returns the refusal of a change that concerns a dataset which the caller may not
     /// see. The error does not name the dataset.
-    pub(crate) fn hidden_dataset(&self, hidden: &Arc<Dataset>) -> Error {
-        self.note(
+    pub(crate) fn hidden_dataset_error(&self, hidden: &Arc<Dataset>) -> Error {
+        self.record_decision(
             self.subject(hidden.into()),
             None,
             AccessOutcome::Hidden,
@@ -160,7 +160,7 @@ impl<'a> Access<'a> {
     }
 
     /// The dropped dataset in whose locations a file lies, if the caller manages it.
-    pub fn dropped_around(&self, file: &Location, kind: Kind) -> Option<&'a Arc<Dataset>> {
+    pub fn dropped_containing(&self, file: &Location, kind: Kind) -> Option<&'a Arc<Dataset>> {
         let mut holders = self.snapshot.holders_of(file);
         holders.find(|old| {
             old.lifecycle.as_dropped().is_some() && old.kind == kind && self.manages(old.id)

@@ -46,7 +46,7 @@ impl<'a> Access<'a> {
     /// A missing namespace is reported as a missing dataset: engines probe for names such as
     /// `t.snapshots`, and any other answer ends their query.
     pub fn dataset(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
-        let dataset = self.listed(ident, kind)?;
+        let dataset = self.dataset_or_declaration(ident, kind)?;
         if dataset.lifecycle.is_declared() {
             self.audit_read(dataset);
             return Err(kind.missing(format_args!("{ident} is registered but has no {kind} yet")));
@@ -55,7 +55,7 @@ impl<'a> Access<'a> {
     }
 
     /// Like [`Self::dataset`], but also finds a dataset that is only declared.
-    pub fn listed(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
+    pub fn dataset_or_declaration(&self, ident: &Ident, kind: Kind) -> Result<&'a Arc<Dataset>> {
         let found = self
             .resolve(ident.path())
             .filter(|found| matches!(found, Object::Dataset(dataset) if dataset.kind == kind));
@@ -66,7 +66,7 @@ impl<'a> Access<'a> {
     }
 
     /// Looks up an object by its id, if the caller may see it.
-    pub fn visible(&self, id: ObjectId) -> Option<Object<'a>> {
+    pub fn visible_by_id(&self, id: ObjectId) -> Option<Object<'a>> {
         self.snapshot.object(id).filter(|object| self.sees(*object))
     }
 
@@ -146,7 +146,7 @@ impl<'a> Access<'a> {
         }
 
         self.audit_read(catalog);
-        let mut names = self.names(catalog.into());
+        let mut names = self.mount_path(catalog.into());
         names.push(Container::INFORMATION_SCHEMA.to_owned());
         Some(names)
     }

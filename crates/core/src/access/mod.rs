@@ -21,7 +21,7 @@ mod temporary;
 mod view;
 mod writing;
 
-pub use self::names::Holder;
+pub use self::names::NameHolder;
 pub use self::permit::Permit;
 pub use self::scope::{Scope, identify, member_of};
 pub use self::view::Access;

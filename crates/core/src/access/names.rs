@@ -11,7 +11,7 @@ use crate::snapshot::RecordWrite;
 
 /// The object that has a name, as far as the caller may know.
 #[derive(Clone, Copy)]
-pub enum Holder<'a> {
+pub enum NameHolder<'a> {
     Visible(Object<'a>),
     Hidden,
 }
@@ -30,26 +30,26 @@ impl From<NameTaken> for Error {
 
 impl<'a> Access<'a> {
     /// The object that has this name in `parent`, unless it is the object `own`.
-    pub fn holder(
+    pub fn name_holder(
         &self,
         parent: &Container,
         name: &str,
         own: Option<ObjectId>,
-    ) -> Option<Holder<'a>> {
+    ) -> Option<NameHolder<'a>> {
         let holder = self.snapshot.child(parent, name)?;
         if Some(holder.id()) == own {
             None
         } else if self.sees(holder) {
-            Some(Holder::Visible(holder))
+            Some(NameHolder::Visible(holder))
         } else {
-            Some(Holder::Hidden)
+            Some(NameHolder::Hidden)
         }
     }
 
     /// The writes that store an undropped dataset under a name. It does not succeed any table that
     /// had the name.
-    pub fn undropping(&self, restored: Dataset) -> Vec<RecordWrite> {
-        self.snapshot.taking_name(restored, None, |_| false)
+    pub fn writes_to_undrop(&self, restored: Dataset) -> Vec<RecordWrite> {
+        self.snapshot.writes_to_take_name(restored, None, |_| false)
     }
 
     /// The ids of the dropped datasets that once had the name `path` and that the caller manages.
@@ -86,22 +86,27 @@ impl<'a> Access<'a> {
     }
 
     /// The dataset of this kind and name, if the caller may see it.
-    pub fn existing(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
-        match self.holder(schema, name, None)? {
-            Holder::Visible(Object::Dataset(dataset)) if dataset.kind == kind => Some(dataset),
+    pub fn visible_dataset_in(
+        &self,
+        schema: &Container,
+        name: &str,
+        kind: Kind,
+    ) -> Option<&'a Arc<Dataset>> {
+        match self.name_holder(schema, name, None)? {
+            NameHolder::Visible(Object::Dataset(dataset)) if dataset.kind == kind => Some(dataset),
             _ => None,
         }
     }
 
     /// The declared dataset that a create of this name would fill.
     pub fn declared(&self, schema: &Container, name: &str, kind: Kind) -> Option<&'a Arc<Dataset>> {
-        self.existing(schema, name, kind)
+        self.visible_dataset_in(schema, name, kind)
             .filter(|dataset| dataset.lifecycle.is_declared())
     }
 
     /// Refuses with 409 if the name is taken by something that the caller may see. This comes
     /// before any 403, so that create-if-missing works for a caller who may not create.
-    pub fn refuse_visible(
+    pub fn refuse_visibly_taken(
         &self,
         schema: &Arc<Container>,
         name: &str,
@@ -132,9 +137,14 @@ impl<'a> Access<'a> {
 
     /// Refuses any other new or renamed object with 409 if a sibling has its name, without saying
     /// what.
-    pub fn refuse_sibling(&self, parent: ObjectId, name: &Name, own: ObjectId) -> Result<()> {
+    pub fn refuse_duplicate_name(
+        &self,
+        parent: ObjectId,
+        name: &Name,
+        own: ObjectId,
+    ) -> Result<()> {
         if let Some(parent) = self.snapshot.container(parent)
-            && self.holder(parent, name.as_str(), Some(own)).is_some()
+            && self.name_holder(parent, name.as_str(), Some(own)).is_some()
         {
             let message = format!("An object of this name already exists: {name}");
             return Err(ErrorKind::AlreadyExists.with(message));
@@ -144,7 +154,7 @@ impl<'a> Access<'a> {
 
     /// The error for a name that is taken. `holder` begins the message.
     fn name_taken(&self, schema: &Arc<Container>, name: &str, holder: &str) -> Error {
-        let namespace = self.names(schema.into()).join(".");
+        let namespace = self.mount_path(schema.into()).join(".");
         ErrorKind::AlreadyExists.with(format!("{holder} already exists: {namespace}.{name}"))
     }
 }

@@ -8,7 +8,7 @@ use crate::catalog::{Container, Level, Name, Object, ObjectId};
 impl<'a> Access<'a> {
     /// An object's names below the caller's workspace. Another workspace's names are never shown.
     pub fn path(&self, object: Object<'_>) -> Vec<String> {
-        match self.received_in(object) {
+        match self.receiving_schema(object) {
             Some(schema) => self.snapshot.path_in(schema, object.name()),
             None if object.workspace() == self.workspace.id => self.snapshot.path(object),
             None => Vec::new(),
@@ -28,7 +28,7 @@ impl<'a> Access<'a> {
     }
 
     /// An object's names relative to the mount.
-    pub fn names(&self, object: Object<'_>) -> Vec<String> {
+    pub fn mount_path(&self, object: Object<'_>) -> Vec<String> {
         self.path(object)
             .into_iter()
             .skip(self.mount_depth())
@@ -46,13 +46,13 @@ impl<'a> Access<'a> {
     }
 
     /// The name of an object's owner, unless that is someone in another workspace.
-    pub fn owner(&self, object: Object<'_>) -> Option<&'a str> {
+    pub fn owner_name(&self, object: Object<'_>) -> Option<&'a str> {
         self.principal_name(object.owner())
     }
 
     /// The schema of this workspace through which the caller finds another workspace's table.
     /// `None` for any other object.
-    pub fn received_in(&self, object: Object<'_>) -> Option<&'a Arc<Container>> {
+    pub fn receiving_schema(&self, object: Object<'_>) -> Option<&'a Arc<Container>> {
         let Object::Dataset(dataset) = object else {
             return None;
         };

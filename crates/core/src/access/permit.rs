@@ -67,7 +67,7 @@ impl Permit {
     /// The same permit, with its dataset as a plan is about to store it. The id, workspace and
     /// upstream name are kept, so that a permit cannot be redirected to another table.
     #[must_use]
-    pub fn planned(&self, dataset: Dataset) -> Self {
+    pub fn with_planned_dataset(&self, dataset: Dataset) -> Self {
         let planned = Dataset {
             id: self.dataset.id,
             workspace: self.dataset.workspace,
@@ -81,7 +81,7 @@ impl Permit {
     }
 
     /// The write that stores the dataset as this permit has it.
-    pub fn change(&self) -> RecordWrite {
+    pub fn to_write(&self) -> RecordWrite {
         RecordWrite::Dataset(self.dataset.clone())
     }
 
@@ -151,7 +151,7 @@ impl Permit {
     }
 
     /// The dataset's logical name, as the caller would write it.
-    pub fn label(&self) -> String {
+    pub fn display_name(&self) -> String {
         self.path()[self.mount_depth..].join(".")
     }
 }

@@ -47,7 +47,7 @@ impl<'a> Access<'a> {
 
     /// The writes that keep an abandoned stage's locations as remains. There are none if the
     /// dataset with this id is not a stage.
-    pub fn leaving_stage(&self, id: ObjectId) -> Vec<RecordWrite> {
+    pub fn writes_to_abandon_stage(&self, id: ObjectId) -> Vec<RecordWrite> {
         if let Some(stage) = self.snapshot.dataset(id)
             && let Some(creator) = stage.lifecycle.creator()
             && let Some(remains) = stage.remains(LeftBy::Stage, creator, &stage.locations)
@@ -60,8 +60,12 @@ impl<'a> Access<'a> {
     }
 
     /// The writes that remove a resource. A volume's location stays claimed, as remains.
-    pub fn removal_of_resource(&self, resource: &Arc<Resource>, env: &str) -> Vec<RecordWrite> {
-        let mut writes = self.removal(resource);
+    pub fn writes_to_remove_resource(
+        &self,
+        resource: &Arc<Resource>,
+        env: &str,
+    ) -> Vec<RecordWrite> {
+        let mut writes = self.writes_to_remove(resource);
 
         if resource.kind() == ResourceKind::Volume
             && let Some(schema) = self.parent(resource)
@@ -82,14 +86,15 @@ impl<'a> Access<'a> {
     }
 
     /// The writes by which a new volume takes over the remains that lie in its location.
-    pub fn covering(&self, location: &Location) -> Vec<RecordWrite> {
-        self.snapshot.covering(std::slice::from_ref(location))
+    pub fn writes_to_trim_remains(&self, location: &Location) -> Vec<RecordWrite> {
+        self.snapshot
+            .writes_to_trim_remains(std::slice::from_ref(location))
     }
 }
 
 impl WriteAccess<'_, '_> {
     /// The remains that overlap a location. Refuses unless this change may reuse all of them.
-    pub fn remains_in(&self, location: &Location) -> Result<Vec<Arc<Dataset>>> {
+    pub fn reusable_remains_in(&self, location: &Location) -> Result<Vec<Arc<Dataset>>> {
         let mut found = Vec::new();
         for object in self.access.snapshot.overlapping(location) {
             let Object::Dataset(old) = object else {

@@ -42,10 +42,10 @@ impl Access<'_> {
 
         let subject = self.subject(object);
         if held.has(privilege) {
-            self.note(subject, Some(privilege), AccessOutcome::Allowed, operation);
+            self.record_decision(subject, Some(privilege), AccessOutcome::Allowed, operation);
             Ok(held)
         } else {
-            self.note(subject, Some(privilege), AccessOutcome::Denied, operation);
+            self.record_decision(subject, Some(privilege), AccessOutcome::Denied, operation);
             Err(self.lacks_privilege(party, object, privilege))
         }
     }
@@ -83,7 +83,7 @@ impl Access<'_> {
             self.unfrozen(dataset, held),
             self.held_until(dataset, Privilege::ReadData),
             self.mount_depth(),
-            self.received_in(dataset.into()),
+            self.receiving_schema(dataset.into()),
         )
     }
 }

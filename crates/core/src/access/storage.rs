@@ -24,18 +24,18 @@ impl Access<'_> {
             // A table's own location is a folder. As a key it would be a file beside the table.
             let is_inside = touch.lists || !dataset.locations.contains(&touch.location);
             let is_own = dataset.workspace == self.workspace.id;
-            is_inside && (is_own || self.received_in((*dataset).into()).is_some())
+            is_inside && (is_own || self.receiving_schema((*dataset).into()).is_some())
         });
         found.map(|dataset| dataset.id)
     }
 
     /// Records a request for storage that belongs to no dataset of this workspace.
-    pub fn refused_location(&self, location: &Location) {
+    pub fn audit_unknown_location(&self, location: &Location) {
         let subject = Subject {
             names: vec![location.to_string()],
             ..Subject::NOTHING
         };
-        self.note(subject, None, AccessOutcome::Missing, None);
+        self.record_decision(subject, None, AccessOutcome::Missing, None);
     }
 
     /// A permit to repeat the answer to the create that made this dataset. `None` if that create

@@ -40,7 +40,7 @@ impl Access<'_> {
     /// Limits a plan's writes to what the caller's `MANAGE` allows: shortens grants and
     /// memberships, and refuses other lasting access. Every plan comes through here, so that no
     /// route can forget it.
-    pub fn bound_by_manage(&self, writes: Vec<RecordWrite>) -> Result<Vec<RecordWrite>> {
+    pub fn limit_to_manage_expiry(&self, writes: Vec<RecordWrite>) -> Result<Vec<RecordWrite>> {
         if !self.snapshot.has_access_that_ends() || !self.has_used_manage() {
             return Ok(writes);
         }
@@ -83,10 +83,10 @@ impl Access<'_> {
     /// Shortens or refuses one write.
     fn bound_write(&self, write: RecordWrite) -> Result<RecordWrite> {
         match &write {
-            RecordWrite::Grant(grant) => return Ok(self.bound_grant(grant).into()),
+            RecordWrite::Grant(grant) => return Ok(self.limit_grant_expiry(grant).into()),
             RecordWrite::Principal(new) => {
                 self.check_principal(new)?;
-                return Ok(self.bound_members(Principal::clone(new)).into());
+                return Ok(self.limit_member_expiry(Principal::clone(new)).into());
             }
             RecordWrite::Container(new) => self.check_owner(new.into())?,
             RecordWrite::Dataset(new) => self.check_owner(new.into())?,
@@ -99,7 +99,7 @@ impl Access<'_> {
     }
 
     /// A grant, shortened so that it expires no later than the caller's `MANAGE`.
-    pub fn bound_grant(&self, grant: &Grant) -> Grant {
+    pub fn limit_grant_expiry(&self, grant: &Grant) -> Grant {
         let object = self.snapshot.object(grant.object);
         let mut limit = object.and_then(|object| self.held_until(object, Privilege::Manage));
         // Only a manager of the workspace can give `TABLE_REGISTER`.
@@ -120,7 +120,7 @@ impl Access<'_> {
 
     /// A group, with its memberships shortened so that they expire no later than the caller's
     /// `MANAGE`.
-    pub fn bound_members(&self, group: Principal) -> Principal {
+    pub fn limit_member_expiry(&self, group: Principal) -> Principal {
         let Some(limit) = self.held_until(self.workspace, Privilege::Manage) else {
             return group;
         };
@@ -147,7 +147,11 @@ impl Access<'_> {
 
     /// Refuses to let a temporary manager move a dataset to another schema, where every grant on
     /// that schema would reach it.
-    pub fn refuse_lasting_move(&self, dataset: &Arc<Dataset>, opener: &Caller) -> Result<()> {
+    pub fn refuse_move_by_temporary_manager(
+        &self,
+        dataset: &Arc<Dataset>,
+        opener: &Caller,
+    ) -> Result<()> {
         let act = "move it to another schema";
         self.refuse_temporary(&self.caller, dataset.into(), act)?;
         self.refuse_temporary(opener, dataset.into(), act)
@@ -180,7 +184,7 @@ impl Access<'_> {
         let target = target_key(&self.path(old.into()));
         let operation = self.snapshot.operation_on(self.caller.id, &target);
         let opener = operation.map(|operation| self.snapshot.with_groups(operation.opener.clone()));
-        self.refuse_lasting_move(old, opener.as_ref().unwrap_or(&self.caller))
+        self.refuse_move_by_temporary_manager(old, opener.as_ref().unwrap_or(&self.caller))
     }
 
     /// Refuses a temporary manager's change of owner, or a new resource that it would own.

@@ -117,7 +117,7 @@ impl<'a> Access<'a> {
 
     /// Calls `then` with the view that the caller would have if `writes` were stored. The caller
     /// keeps the groups that it has now.
-    pub fn after<T>(&self, writes: &[RecordWrite], then: impl FnOnce(&Access<'_>) -> T) -> T {
+    pub fn with_writes<T>(&self, writes: &[RecordWrite], then: impl FnOnce(&Access<'_>) -> T) -> T {
         let mut draft = IndexSnapshot::clone(self.snapshot);
         for write in writes {
             draft.apply(write.clone());
@@ -130,16 +130,16 @@ impl<'a> Access<'a> {
 
     /// Calls `inspect` with the view that the caller would have if it were not marked
     /// `require_operation`. That is the view in which an executor opens an operation of its own.
-    pub fn by_own_grants<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> T {
+    pub fn without_operation_limit<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> T {
         match self.snapshot.principal(self.caller.id) {
             Some(record) if record.require_operation => {
                 let unmarked = Principal {
                     require_operation: false,
                     ..Principal::clone(record)
                 };
-                self.after(&[unmarked.into()], inspect)
+                self.with_writes(&[unmarked.into()], inspect)
             }
-            _ => self.after(&[], inspect),
+            _ => self.with_writes(&[], inspect),
         }
     }
 
@@ -175,7 +175,7 @@ impl<'a> Access<'a> {
     }
 
     /// The writes that remove an object, with its grants, rules and tags, and the shares of it.
-    pub fn removal<'o>(&self, object: impl Into<Object<'o>>) -> Vec<RecordWrite> {
-        self.snapshot.removal(object.into())
+    pub fn writes_to_remove<'o>(&self, object: impl Into<Object<'o>>) -> Vec<RecordWrite> {
+        self.snapshot.writes_to_remove(object.into())
     }
 }

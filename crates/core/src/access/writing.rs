@@ -59,7 +59,7 @@ impl<'a> Access<'a> {
         };
         if let Some(refusal) = refusal {
             let operation = operation.map(Arc::as_ref);
-            self.note(self.subject(object), None, AccessOutcome::Denied, operation);
+            self.record_decision(self.subject(object), None, AccessOutcome::Denied, operation);
             return Err(Error::forbidden(refusal));
         }
 
@@ -82,13 +82,13 @@ impl WriteAccess<'_, '_> {
 
     /// The write that creates the opener's principal record, if it has none yet. It needs one
     /// before it can own anything.
-    pub fn opener_record(&self) -> Result<Vec<RecordWrite>> {
+    pub fn writes_to_create_opener(&self) -> Result<Vec<RecordWrite>> {
         self.access.record_of(self.opener())
     }
 
     /// Binds a declaration whose name this change chooses to the opener, unless the opener is a
     /// permanent manager of the schema, or the declaration is bound already.
-    pub fn naming(&self, declared: Dataset, schema: &Arc<Container>) -> Dataset {
+    pub fn bind_declaration(&self, declared: Dataset, schema: &Arc<Container>) -> Dataset {
         let manages =
             predicate::manages_permanently(self.access.snapshot, self.opener(), schema.into());
         if manages || bound_to(&declared).is_some() {
@@ -100,7 +100,7 @@ impl WriteAccess<'_, '_> {
 
     /// Prepares a declaration for the create that fills it, and returns the writes that go with
     /// that. A declaration that is bound to someone else loses its owner and its grants.
-    pub fn filling(&self, declared: &Dataset) -> (Dataset, Vec<RecordWrite>) {
+    pub fn fill_declaration(&self, declared: &Dataset) -> (Dataset, Vec<RecordWrite>) {
         let opener = self.opener().id;
         let declared = Dataset {
             created_under: self.operation.map(|operation| operation.key),
@@ -121,13 +121,15 @@ impl WriteAccess<'_, '_> {
 
     /// The write that releases a dataset's name when this change drops or renames it, so that
     /// another dataset can succeed it.
-    pub fn leaving_name(&self, dataset: &Arc<Dataset>) -> Option<RecordWrite> {
-        self.access.snapshot.leaving_name(dataset, self.opener().id)
+    pub fn write_to_release_name(&self, dataset: &Arc<Dataset>) -> Option<RecordWrite> {
+        self.access
+            .snapshot
+            .write_to_release_name(dataset, self.opener().id)
     }
 
     /// The writes that store a dataset under the name that this change gives it. A predecessor that
     /// lives on under another name keeps the grants that let the same caller drop it afterwards.
-    pub fn taking_name(&self, named: Dataset) -> Vec<RecordWrite> {
+    pub fn writes_to_take_name(&self, named: Dataset) -> Vec<RecordWrite> {
         let snapshot = self.access.snapshot;
         let opener = self.opener();
 
@@ -144,7 +146,7 @@ impl WriteAccess<'_, '_> {
                 predicate::principals(&self.access.caller).chain(predicate::principals(opener));
             own.any(|id| id == grant.principal) && roles::lets_drop(grant)
         };
-        snapshot.taking_name(named, may_succeed.then_some(opener.id), predecessor_keeps)
+        snapshot.writes_to_take_name(named, may_succeed.then_some(opener.id), predecessor_keeps)
     }
 
     /// Permits for the dropped datasets in a location that this change may delete to make room.

@@ -35,7 +35,7 @@ impl<'a> Access<'a> {
 
         let mut owners = Vec::new();
         for above in object.ancestry().filter_map(|id| self.snapshot.object(id)) {
-            if let Some(owner) = self.owner(above) {
+            if let Some(owner) = self.owner_name(above) {
                 owners.push(Owner {
                     principal: owner.to_owned(),
                     on: self.path(above).into(),
@@ -53,7 +53,7 @@ impl<'a> Access<'a> {
 
         let mut by_owner = BTreeMap::<&str, (i64, Object<'_>)>::new();
         for object in self.snapshot.walk(self.workspace.into()) {
-            let Some(owner) = self.owner(object) else {
+            let Some(owner) = self.owner_name(object) else {
                 continue;
             };
             let (count, highest) = by_owner.entry(owner).or_insert((0, object));
@@ -190,7 +190,7 @@ impl<'a> Access<'a> {
             clippy::redundant_closure_for_method_calls,
             reason = "it must take any lifetime"
         )]
-        let after = self.after(writes, |access| access.workspace_manage());
+        let after = self.with_writes(writes, |access| access.workspace_manage());
         if after < before {
             return Err(Error::bad_request(format!(
                 "This would take MANAGE on the workspace from {}, who is asking. Keep that grant, \

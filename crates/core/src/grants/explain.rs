@@ -16,7 +16,7 @@ impl<'a> Access<'a> {
     /// The object whose grants count for this one. For a shared table, that is the schema that
     /// receives it.
     pub fn granted_on(&self, object: Object<'a>) -> Object<'a> {
-        self.received_in(object).map_or(object, Object::from)
+        self.receiving_schema(object).map_or(object, Object::from)
     }
 
     /// Describes one source of the privileges that `subject` has on `object`.

@@ -44,7 +44,11 @@ impl IndexSnapshot {
     ///
     /// The name is recorded if its schema keeps rebuilds, or if rules reach the table, since rules
     /// also guard a name that their table has left.
-    pub fn leaving_name(&self, dataset: &Arc<Dataset>, by: PrincipalId) -> Option<RecordWrite> {
+    pub fn write_to_release_name(
+        &self,
+        dataset: &Arc<Dataset>,
+        by: PrincipalId,
+    ) -> Option<RecordWrite> {
         let is_recorded = self.keeps_rebuilds(dataset.schema) || self.has_rules(dataset);
         if !dataset.lifecycle.is_live() || !is_recorded {
             return None;

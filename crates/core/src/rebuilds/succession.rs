@@ -16,7 +16,7 @@ impl IndexSnapshot {
     ///
     /// `by` created or renamed it, and is `None` if it got the name in any other way. `stays` picks
     /// the grants that the predecessor keeps as well.
-    pub fn taking_name(
+    pub fn writes_to_take_name(
         &self,
         mut named: Dataset,
         by: Option<PrincipalId>,

@@ -104,7 +104,7 @@ impl<'a> Access<'a> {
         let mut rules: Vec<_> = self
             .snapshot
             .rules(self.workspace.id)
-            .filter(|rule| self.visible(rule.on).is_some())
+            .filter(|rule| self.visible_by_id(rule.on).is_some())
             .collect();
         rules.sort_by_key(|rule| rule.name.key());
         Ok(rules)

@@ -104,7 +104,7 @@ impl IndexSnapshot {
         };
 
         let mut writes = match share.schema.and_then(|id| self.object(id)) {
-            Some(schema) => self.removal(schema),
+            Some(schema) => self.writes_to_remove(schema),
             None => Vec::new(),
         };
         writes.push(RecordWrite::RemoveShare(share.id));

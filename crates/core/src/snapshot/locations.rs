@@ -34,7 +34,7 @@ impl IndexSnapshot {
     /// Returns the writes that take away from remains each of their locations that lies inside
     /// `locations`, since something else is now responsible for it. Remains that are being purged
     /// keep theirs.
-    pub fn covering(&self, locations: &[Location]) -> Vec<RecordWrite> {
+    pub fn writes_to_trim_remains(&self, locations: &[Location]) -> Vec<RecordWrite> {
         let overlapping: BTreeSet<_> = locations
             .iter()
             .flat_map(|location| self.overlapping(location))
@@ -53,7 +53,7 @@ impl IndexSnapshot {
 
             let kept: Box<[_]> = old.locations.iter().filter(is_outside).cloned().collect();
             if kept.is_empty() {
-                writes.extend(self.removal(old.into()));
+                writes.extend(self.writes_to_remove(old.into()));
             } else if kept.len() < old.locations.len() {
                 let trimmed = Dataset {
                     locations: kept,
@@ -75,7 +75,7 @@ impl IndexSnapshot {
         locations: &[Location],
         remains: Option<Dataset>,
     ) -> Vec<RecordWrite> {
-        let mut writes = self.covering(locations);
+        let mut writes = self.writes_to_trim_remains(locations);
         let Some(mut remains) = remains else {
             return writes;
         };

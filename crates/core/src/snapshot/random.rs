@@ -161,8 +161,9 @@ impl Records {
                     owner: if rng.bool() { principal.id } else { one.owner },
                     ..one.moved_to(to, &name)
                 };
-                let mut changes = snapshot.taking_name(moved, Some(principal.id), |_| false);
-                changes.extend(snapshot.leaving_name(one, principal.id));
+                let mut changes =
+                    snapshot.writes_to_take_name(moved, Some(principal.id), |_| false);
+                changes.extend(snapshot.write_to_release_name(one, principal.id));
                 return Some(changes);
             }
             // Grant or revoke.
@@ -185,7 +186,7 @@ impl Records {
                 return None;
             }
             (8, _) if snapshot.share_at(object.id()).is_none() && rng.bool() => {
-                return Some(snapshot.removal(object));
+                return Some(snapshot.writes_to_remove(object));
             }
             (9, _) => return self.share(rng, snapshot, object, &name),
             (10, _) => self.open_or_close(rng, principal).into(),
@@ -438,7 +439,7 @@ fn next_state(
                 .is_some_and(|holder| holder.id() != next.id);
             (!is_taken || !next.lifecycle.holds_name()).then(|| vec![next.into()])
         }
-        Transition::Remove => Some(snapshot.removal(dataset.into())),
+        Transition::Remove => Some(snapshot.writes_to_remove(dataset.into())),
         Transition::Stay => {
             panic!("a transition did not apply to the state that it is for: {state:?}")
         }

@@ -127,7 +127,7 @@ impl RecordWrite {
 impl IndexSnapshot {
     /// Returns the writes that remove an object, with all that depends on it, such as its grants,
     /// rules, tags and shares.
-    pub fn removal(&self, object: Object<'_>) -> Vec<RecordWrite> {
+    pub fn writes_to_remove(&self, object: Object<'_>) -> Vec<RecordWrite> {
         let mut writes = self.cascade(object);
         writes.push(match object {
             Object::Container(container) => RecordWrite::RemoveContainer(container.record_key()),

@@ -33,7 +33,7 @@ impl<'a> Access<'a> {
         self.snapshot
             .tags(self.workspace.id)
             .filter(move |tag| test(tag))
-            .filter_map(|tag| Some((self.visible(tag.on)?, tag)))
+            .filter_map(|tag| Some((self.visible_by_id(tag.on)?, tag)))
             .filter(|(object, _)| self.held(*object).has(Privilege::Browse))
     }
 }

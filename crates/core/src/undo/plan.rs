@@ -219,7 +219,7 @@ impl Access<'_> {
         right: UndropRight,
     ) -> Result<Permit> {
         if !self.sees(schema.into()) {
-            return Err(self.hidden_dataset(dataset));
+            return Err(self.hidden_dataset_error(dataset));
         }
         let writing = self.writing_in(schema, name.as_str())?;
         let permit = if right == UndropRight::ManageOrCreate && !self.manages(dataset.id) {
@@ -305,7 +305,7 @@ impl Access<'_> {
                 .source()
                 .is_some_and(|slot| !destinations.contains(&slot))
             {
-                leaving.extend(self.snapshot.leaving_name(dataset, self.caller.id));
+                leaving.extend(self.snapshot.write_to_release_name(dataset, self.caller.id));
             }
             let Some((schema, name)) = &name_move.to else {
                 leaving.push(dropped(dataset).into());
@@ -323,7 +323,7 @@ impl Access<'_> {
                 restored.owner = successor.owner;
                 handed_back.extend(self.snapshot.handing_back(successor.id, *id));
             }
-            arriving.extend(self.undropping(restored));
+            arriving.extend(self.writes_to_undrop(restored));
         }
         [leaving, arriving, handed_back].concat()
     }

@@ -49,7 +49,7 @@ pub fn new_locations(
 
         let location = Location::chosen(text)?;
         areas::check_chosen(writing, schema, chosen_on, &location)?;
-        writing.remains_in(&location)?;
+        writing.reusable_remains_in(&location)?;
         writing
             .access
             .guards()

@@ -6,5 +6,7 @@ mod properties;
 
 pub use self::claims::{MAX_LOCATIONS, MAX_VIEW_LOCATIONS, new_locations};
 pub(super) use self::overlap::overlap_error;
-pub use self::overlap::{Guards, Taken};
-pub use self::properties::{check_switches, refuse_steering, refuse_undrop_mark, steers};
+pub use self::overlap::{Guards, LocationTaken};
+pub use self::properties::{
+    check_own_properties, configures_client, refuse_client_settings, refuse_undrop_mark,
+};

@@ -9,7 +9,7 @@ use crate::snapshot::IndexSnapshot;
 
 /// Whether a new table has taken a displaced table's location.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Taken {
+pub enum LocationTaken {
     No,
     /// A create in that location is still under way.
     NotYet,
@@ -62,7 +62,7 @@ impl<'a> Guards<'a> {
     ///
     /// That is also the answer if a table has claimed the schema's location, since ClickHouse gives
     /// a schema the location of its first table.
-    pub fn folder_in(self, schema: &Container, id: ObjectId) -> Option<String> {
+    pub fn default_location_in(self, schema: &Container, id: ObjectId) -> Option<String> {
         let location = schema.location()?;
         if self.snapshot.claimants_of(&location).next().is_some() {
             return None;
@@ -87,7 +87,7 @@ impl<'a> Guards<'a> {
 
     /// Like [`Self::refuse_overlap`], but remains do not count unless they are being purged. It is
     /// for an operator, or for a caller who has passed
-    /// [`WriteAccess::remains_in`](crate::access::WriteAccess::remains_in).
+    /// [`WriteAccess::reusable_remains_in`](crate::access::WriteAccess::remains_in).
     pub fn refuse_overlap_among_remains(self, own: ObjectId, location: &Location) -> Result<()> {
         self.refuse_overlap_except(location, |other| other.id == own || is_idle_remains(other))
     }
@@ -110,7 +110,7 @@ impl<'a> Guards<'a> {
     }
 
     /// Whether a new table has taken the location of the displaced table `old`.
-    pub fn is_place_taken(self, old: &Dataset) -> Taken {
+    pub fn is_location_taken(self, old: &Dataset) -> LocationTaken {
         let overlapping = old
             .locations
             .iter()
@@ -120,13 +120,13 @@ impl<'a> Guards<'a> {
             .filter(|other| other.id != old.id);
 
         let answers = others.map(|other| match &other.lifecycle {
-            Lifecycle::Remains(_) => Taken::No,
-            Lifecycle::Displaced(_) if other.created_at < old.created_at => Taken::No,
-            Lifecycle::Displaced(_) => Taken::Yes,
-            state if state.has_table() => Taken::Yes,
-            _ => Taken::NotYet,
+            Lifecycle::Remains(_) => LocationTaken::No,
+            Lifecycle::Displaced(_) if other.created_at < old.created_at => LocationTaken::No,
+            Lifecycle::Displaced(_) => LocationTaken::Yes,
+            state if state.has_table() => LocationTaken::Yes,
+            _ => LocationTaken::NotYet,
         });
-        answers.max().unwrap_or(Taken::No)
+        answers.max().unwrap_or(LocationTaken::No)
     }
 
     /// Refuses files that may lie in another dataset or a volume. Some upstreams follow these paths
@@ -167,8 +167,8 @@ impl<'a> Guards<'a> {
 
 impl Permit {
     /// Whether a new table has taken the location of this permit's displaced table.
-    pub fn is_place_taken(&self) -> Taken {
-        Guards::on(&self.snapshot).is_place_taken(self.dataset())
+    pub fn is_location_taken(&self) -> LocationTaken {
+        Guards::on(&self.snapshot).is_location_taken(self.dataset())
     }
 
     /// Whether one of the dataset's locations may hold files that something else still uses. The

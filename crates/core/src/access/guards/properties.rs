@@ -8,7 +8,7 @@ use crate::ledger::rebase;
 ///
 /// Clients merge table properties into their own settings. With one of these, a writer could send
 /// another reader's requests, token included, to a host of its choice, or have it load other code.
-const STEERING_PREFIXES: &[&str] = &[
+const CLIENT_SETTING_PREFIXES: &[&str] = &[
     "s3.",
     "signer.",
     "adls.",
@@ -33,8 +33,8 @@ const STEERING_PREFIXES: &[&str] = &[
     "urn:ietf:params:oauth:",
 ];
 
-/// Whole property names that configure a client, as [`STEERING_PREFIXES`] do.
-const STEERING_KEYS: &[&str] = &[
+/// Whole property names that configure a client, as [`CLIENT_SETTING_PREFIXES`] do.
+const CLIENT_SETTING_KEYS: &[&str] = &[
     "py-io-impl",
     "io-impl",
     "metrics-reporter-impl",
@@ -48,18 +48,18 @@ const STEERING_KEYS: &[&str] = &[
 ];
 
 /// Whether a table property would configure the clients that read the table.
-pub fn steers(key: &str) -> bool {
+pub fn configures_client(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
-    STEERING_KEYS.contains(&key.as_str())
-        || STEERING_PREFIXES
+    CLIENT_SETTING_KEYS.contains(&key.as_str())
+        || CLIENT_SETTING_PREFIXES
             .iter()
             .any(|prefix| key.starts_with(prefix))
 }
 
 /// Refuses table properties that would configure the clients that read the table.
-pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
+pub fn refuse_client_settings<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()> {
     for key in keys {
-        if steers(key) {
+        if configures_client(key) {
             return Err(Error::bad_request(format!(
                 "The property {key:?} would steer the client of everyone who reads this table. \
                  Set it in your engine's catalog settings instead"
@@ -70,7 +70,7 @@ pub fn refuse_steering<'k>(keys: impl IntoIterator<Item = &'k str>) -> Result<()
 }
 
 /// Refuses a value of one of icefront's own properties that would silently be ignored.
-pub fn check_switches(properties: &Properties) -> Result<()> {
+pub fn check_own_properties(properties: &Properties) -> Result<()> {
     match properties.get(Container::REBASE_APPENDS) {
         Some(value) => rebase::check_value(value),
         None => Ok(()),
