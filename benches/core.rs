@@ -57,10 +57,10 @@ fn splice(criterion: &mut Criterion) {
 fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
     let catalog = workspace
-        .child("main", PrincipalId::NONE, Properties::new())
+        .new_child("main", PrincipalId::NONE, Properties::new())
         .unwrap();
     let schema = catalog
-        .child("sales", PrincipalId::NONE, Properties::new())
+        .new_child("sales", PrincipalId::NONE, Properties::new())
         .unwrap();
     let caller = Caller::new(PrincipalId::generate(), workspace.id, "ann".into());
     let mut snapshot = IndexSnapshot::default();

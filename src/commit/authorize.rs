@@ -92,7 +92,7 @@ impl AllowedChange {
         current: &Dataset,
     ) -> Result<Option<Claim<'_>>> {
         if !self.creates && !current.lifecycle.is_live() {
-            return Err(change.kind.missing(&change.ident));
+            return Err(change.kind.not_found(&change.ident));
         }
         refuse_held(current, change)?;
 

@@ -40,7 +40,7 @@ impl Commits {
 
         for (allowed, change) in recorded.authorized.changes().iter().zip(&request.changes) {
             let Some(mut current) = self.authorizer.current(&allowed.permit) else {
-                return Err(change.kind.missing(&change.ident));
+                return Err(change.kind.not_found(&change.ident));
             };
             claims.extend(allowed.claim(change, current.dataset())?);
 

@@ -49,7 +49,7 @@ impl Commits {
                 // The caller's time is up. If this write is cut short, the entry stays pending, and
                 // the reconciler treats that in the same way.
                 let unknown = Settlement::new(commit.id(), CommitStatus::Unknown);
-                let _ = timeout(Lifecycle::HEAD_START, self.store_settlement(unknown)).await;
+                let _ = timeout(Lifecycle::RECONCILER_DELAY, self.store_settlement(unknown)).await;
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
@@ -111,7 +111,10 @@ impl Commits {
                 }
             }
         };
-        if timeout(Lifecycle::HEAD_START, recording).await.is_err() {
+        if timeout(Lifecycle::RECONCILER_DELAY, recording)
+            .await
+            .is_err()
+        {
             tracing::warn!("a commit's columns were not recorded in time");
         }
         stale

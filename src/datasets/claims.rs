@@ -39,7 +39,7 @@ impl Claim<'_> {
         commit: CommitId,
     ) -> Result<Transition> {
         let wanted = self.permit.dataset();
-        let missing = || Kind::Table.missing(self.permit.display_name());
+        let missing = || Kind::Table.not_found(self.permit.display_name());
         let transition = match current {
             Some(current) if self.ends_stage => current.commit_stage(wanted, commit),
             Some(current) if current.lifecycle.is_live() => Transition::To(current.clone()),
@@ -55,7 +55,7 @@ impl Claim<'_> {
         for location in &self.locations {
             guards.refuse_overlap_among_remains(next.id, location)?;
         }
-        Ok(Transition::To(next.claiming(&self.locations)))
+        Ok(Transition::To(next.with_locations(&self.locations)))
     }
 
     /// The transition that undoes [`Self::take`].
@@ -145,7 +145,7 @@ impl Datasets {
             if locations.iter().any(is_taken) {
                 return Ok(Transition::Stay);
             }
-            Ok(Transition::To(next.claiming(&locations)))
+            Ok(Transition::To(next.with_locations(&locations)))
         };
 
         let Some(after) = self.authorizer.advance(permit, step).await? else {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use icefront_core::access::{Access, Permit, WriteAccess, guards};
-use icefront_core::catalog::{Container, Dataset, Ident, Kind, Name, Start, UpstreamName};
+use icefront_core::catalog::{Container, CreateStart, Dataset, Ident, Kind, Name, UpstreamName};
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::create::{Create, path_properties};
@@ -191,9 +191,9 @@ impl Datasets {
         };
         let start = if request.staged {
             let expires = Millis::now() + self.config.retention.stages;
-            Start::Stage { expires }
+            CreateStart::Stage { expires }
         } else {
-            Start::Create
+            CreateStart::Create
         };
         let dataset = Arc::new(dataset.started(start, access.caller.id, declared.is_some()));
 
@@ -226,7 +226,7 @@ impl Datasets {
             .check_chosen(&claimed)?;
 
         let earlier_stage = access.writes_to_abandon_stage(dataset.id);
-        let next = Dataset::clone(&dataset).claiming(&claimed);
+        let next = Dataset::clone(&dataset).with_locations(&claimed);
         let (dataset_writes, permit) = plan_to_store(&permit, next);
         let writes = [
             writing.writes_to_create_opener()?,

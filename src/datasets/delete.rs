@@ -191,7 +191,7 @@ impl Datasets {
                 None => disposal.why_files_stay.map(str::to_owned),
             };
             let remains = current
-                .remains(LeftBy::Table, dropped_by, &locations)
+                .to_remains(LeftBy::Table, dropped_by, &locations)
                 .map(|remains| remains.with_purge(plan, why));
 
             let transition = if guards.keeps_rebuilds(current.schema) {

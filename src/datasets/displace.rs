@@ -252,7 +252,7 @@ fn is_same_displacement(current: &Permit, old: &Permit) -> bool {
     current
         .dataset()
         .lifecycle
-        .is_still(&old.dataset().lifecycle)
+        .is_same_state_as(&old.dataset().lifecycle)
 }
 
 /// The answer to a create, when a table that it displaces could not be dropped upstream.

@@ -219,7 +219,7 @@ impl Datasets {
             let permit = writing.permit(dataset, Privilege::Register)?;
             writing.obey_drop(dataset)?;
 
-            let time_to_finish = self.config.settle_time() + Lifecycle::HEAD_START;
+            let time_to_finish = self.config.settle_time() + Lifecycle::RECONCILER_DELAY;
             let kept_until = Millis::now() + self.config.retention.undrop.max(time_to_finish);
             let next = dataset.dropped(access.caller.id, kept_until, false);
             Ok(plan_to_store(&permit, next))
@@ -271,7 +271,10 @@ impl Datasets {
             let dropped = permit.dataset().lifecycle.as_dropped()?;
             self.mark_undropped(permit, dropped).await.ok()
         };
-        let is_marked = matches!(timeout(Lifecycle::HEAD_START, mark).await, Ok(Some(())));
+        let is_marked = matches!(
+            timeout(Lifecycle::RECONCILER_DELAY, mark).await,
+            Ok(Some(()))
+        );
         if !is_marked {
             tracing::warn!(
                 dataset = %permit.dataset().id,

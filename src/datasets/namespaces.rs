@@ -159,7 +159,7 @@ impl Namespaces {
 
         let plan = |access: &Access<'_>| {
             let parent = access.container(parent)?;
-            let created = parent.child(name, access.caller.id, request.properties.clone())?;
+            let created = parent.new_child(name, access.caller.id, request.properties.clone())?;
 
             // A caller who can see the holder of the name needs no privilege to be told of it.
             let holder = access.name_holder(parent, name, None);

@@ -77,7 +77,7 @@ fn check_location(
              For that, give the schema no location"
         )));
     }
-    let location = Location::chosen(location)?;
+    let location = Location::parse_chosen(location)?;
 
     let object = areas::register_target(access, &location, authorized_on.into());
     access.require(object, Privilege::Register)?;

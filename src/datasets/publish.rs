@@ -34,7 +34,7 @@ pub(crate) fn locations_in(dataset: &Dataset, placement: &Placement) -> Result<V
     }
 
     let parse = if is_registered {
-        Location::chosen
+        Location::parse_chosen
     } else {
         Location::parse
     };
@@ -74,7 +74,7 @@ impl Datasets {
                 }
                 guards.refuse_overlap(current.id, location)?;
             }
-            Ok(Transition::To(next.claiming(locations)))
+            Ok(Transition::To(next.with_locations(locations)))
         };
 
         match self.authorizer.advance(permit, step).await {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use icefront_core::access::{Access, Permit, WriteAccess};
-use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, Start};
+use icefront_core::catalog::{CreateStart, Dataset, Kind, Lifecycle, Location};
 use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::create::Register;
@@ -55,7 +55,7 @@ impl Datasets {
     ) -> Result<Plan<Permit>> {
         let schema = access.schema(namespace)?;
         let name = &request.name;
-        let file = Location::chosen(&request.metadata_location)?;
+        let file = Location::parse_chosen(&request.metadata_location)?;
         let overwritten = access
             .visible_dataset_in(schema, name.as_str(), kind)
             .filter(|_| request.overwrite);
@@ -76,13 +76,13 @@ impl Datasets {
             if old.lifecycle.is_declared() {
                 let (filled, removals) = writing.fill_declaration(old);
                 lost_grants = removals;
-                (permit, filled.started(Start::Register, caller, true))
+                (permit, filled.started(CreateStart::Register, caller, true))
             } else {
                 (permit, replacing(old))
             }
         } else {
             let new = self.new_dataset(&writing, schema, name, kind);
-            let new = new.started(Start::Register, caller, false);
+            let new = new.started(CreateStart::Register, caller, false);
             let permit =
                 writing.permit_to_create(schema, &Arc::new(new.clone()), Privilege::Register)?;
             access.refuse_taken(schema, name.as_str(), kind)?;
@@ -101,7 +101,7 @@ impl Datasets {
         let inherited = self.check_file_location(access, &writing, &next, &file)?;
 
         let earlier_stage = access.writes_to_abandon_stage(next.id);
-        let (dataset_writes, permit) = plan_to_store(&permit, next.claiming(&inherited));
+        let (dataset_writes, permit) = plan_to_store(&permit, next.with_locations(&inherited));
         let writes = [
             writing.writes_to_create_opener()?,
             lost_grants,

@@ -86,7 +86,7 @@ impl Datasets {
                 guards.refuse_overlap(current.id, location)?;
             }
             let staged = current.record_stage(seen, placement.table_uuid, storage.clone());
-            Ok(staged.claiming(&locations))
+            Ok(staged.with_locations(&locations))
         };
         self.authorizer.advance(permit, record).await?;
         Ok(response)
@@ -104,7 +104,7 @@ impl Datasets {
         let step = |current: &Dataset, _: Guards<'_>| {
             (
                 transition(current),
-                current.remains(LeftBy::Stage, creator, with_files),
+                current.to_remains(LeftBy::Stage, creator, with_files),
             )
         };
         self.authorizer.vacate(permit, step).await

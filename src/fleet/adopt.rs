@@ -295,7 +295,7 @@ fn plan_adoption(
         if let Some(Object::Container(existing)) = snapshot.child(parent, name) {
             return Ok(Container::clone(existing));
         }
-        let made = parent.child(name, PrincipalId::NONE, Properties::new())?;
+        let made = parent.new_child(name, PrincipalId::NONE, Properties::new())?;
         writes.push(made.clone().into());
         Ok(made)
     };
@@ -324,6 +324,6 @@ fn plan_adoption(
         schema: schema.id,
         ..dataset.clone()
     };
-    writes.push(placed.claiming(locations).into());
+    writes.push(placed.with_locations(locations).into());
     Ok(writes)
 }

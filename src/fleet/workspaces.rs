@@ -64,8 +64,8 @@ impl Fleet {
         }
         self.upstream.ensure_warehouse(&workspace.warehouse).await?;
 
-        let catalog = workspace.child("main", PrincipalId::NONE, Properties::new())?;
-        let schema = catalog.child("default", PrincipalId::NONE, Properties::new())?;
+        let catalog = workspace.new_child("main", PrincipalId::NONE, Properties::new())?;
+        let schema = catalog.new_child("default", PrincipalId::NONE, Properties::new())?;
         let writes = vec![workspace.into(), catalog.into(), schema.into()];
         let created = self.system.change("create_workspace", |snapshot| {
             if snapshot.workspace(name).is_some() {
@@ -77,7 +77,7 @@ impl Fleet {
     }
 
     pub(crate) async fn rename_workspace(&self, old: &str, new: &str) -> Result<()> {
-        let name = Level::Workspace.name(new)?;
+        let name = Level::Workspace.parse_name(new)?;
         let renamed = self.system.change("rename_workspace", |snapshot| {
             let workspace = workspace_named(snapshot, old)?;
             let holder = snapshot.workspace(new);

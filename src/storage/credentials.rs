@@ -33,7 +33,7 @@ impl Storage {
             }
             TableRef::Id(id) => access
                 .storage_permit(*id, Privilege::ReadData)?
-                .ok_or_else(|| Kind::Table.missing(id.0)),
+                .ok_or_else(|| Kind::Table.not_found(id.0)),
         };
         let permit = self.authorizer.read(call, authorize).await?;
 

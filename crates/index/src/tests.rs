@@ -39,7 +39,7 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
             let written = writer.write().await.unwrap().commit(changes).await.unwrap();
             let has_new_state = written
                 .datasets()
-                .any(|dataset| !states.contains(dataset.lifecycle.word()));
+                .any(|dataset| !states.contains(dataset.lifecycle.state_name()));
             if rng.u8(..6) == 0 || has_new_state {
                 follower.index().refresh().await.unwrap();
                 fresh.index().load().await.unwrap();
@@ -51,7 +51,11 @@ async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
                     *follower.latest() == *fresh.latest(),
                     "the follower differs: seed {seed}, step {step}"
                 );
-                states.extend(written.datasets().map(|dataset| dataset.lifecycle.word()));
+                states.extend(
+                    written
+                        .datasets()
+                        .map(|dataset| dataset.lifecycle.state_name()),
+                );
             }
             changes = records.next_changes(&mut rng, &written);
         }

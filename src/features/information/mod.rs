@@ -86,7 +86,7 @@ impl InformationService {
         let find = |access: &Access<'_>| {
             access
                 .information_schema(&ident.namespace)
-                .ok_or_else(|| Kind::View.missing(ident))
+                .ok_or_else(|| Kind::View.not_found(ident))
         };
         self.authorizer.read(call, find).await?;
 

@@ -152,7 +152,7 @@ fn updated_container(
             ));
         }
         access.obey_rename(container)?;
-        next.name = container.level.name(name)?;
+        next.name = container.level.parse_name(name)?;
         access.refuse_duplicate_name(container.parent, &next.name, container.id)?;
     }
 

@@ -148,7 +148,7 @@ impl ResourceService {
                     "Give the volume a `location`, since its schema has no `location` property",
                 ));
             };
-            let location = Location::chosen(location)?;
+            let location = Location::parse_chosen(location)?;
             areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
             self.storage.check_area(access, &location)?;
             writing.reusable_remains_in(&location)?;
@@ -199,7 +199,7 @@ impl ResourceService {
     async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
         let define = |access: &Access<'_>| {
             references::refuse_password(&request.location)?;
-            let location = Location::chosen(&request.location)?;
+            let location = Location::parse_chosen(&request.location)?;
             let (credential, authority) = find_credential(access, &request.credential)?;
             self.storage.check_authority(access, authority)?;
             self.storage.check_area(access, &location)?;

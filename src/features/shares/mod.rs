@@ -102,7 +102,7 @@ impl ShareService {
     /// Offers a share. The answer is the same whether or not a workspace has the name, so that none
     /// can be found by trying.
     async fn offer(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
-        let recipient = Level::Workspace.name(&offer.to)?;
+        let recipient = Level::Workspace.parse_name(&offer.to)?;
         call.intends([Verb::Offer.alone().to(&recipient)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
@@ -143,7 +143,7 @@ impl ShareService {
                     .with("A share is accepted once, by the workspace that it is offered to"));
             }
             let catalog = access.container(std::slice::from_ref(catalog))?;
-            let schema = catalog.child(name, access.caller.id, Properties::new())?;
+            let schema = catalog.new_child(name, access.caller.id, Properties::new())?;
             access.refuse_duplicate_name(catalog.id, &schema.name, schema.id)?;
             let accepted = Share {
                 schema: Some(schema.id),

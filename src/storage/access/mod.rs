@@ -94,7 +94,7 @@ impl StorageAccess {
         for text in in_metadata {
             let is_inside = Location::parse(text).is_ok_and(|other| location.contains(&other));
             if is_inside
-                && let Some(spelling) = location.spelt_like(text)
+                && let Some(spelling) = location.in_spelling_of(text)
                 && !spellings.contains(&spelling)
             {
                 spellings.push(spelling);
@@ -105,7 +105,7 @@ impl StorageAccess {
             // The metadata no longer names it. Its files are likely spelt like the table's others.
             let usual = in_metadata
                 .iter()
-                .find_map(|text| location.spelt_like(text));
+                .find_map(|text| location.in_spelling_of(text));
             spellings.push(usual.unwrap_or_else(|| prefix.to_owned()));
         }
         spellings

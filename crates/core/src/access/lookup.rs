@@ -49,7 +49,7 @@ impl<'a> Access<'a> {
         let dataset = self.dataset_or_declaration(ident, kind)?;
         if dataset.lifecycle.is_declared() {
             self.audit_read(dataset);
-            return Err(kind.missing(format_args!("{ident} is registered but has no {kind} yet")));
+            return Err(kind.not_found(format_args!("{ident} is registered but has no {kind} yet")));
         }
         Ok(dataset)
     }
@@ -61,7 +61,7 @@ impl<'a> Access<'a> {
             .filter(|found| matches!(found, Object::Dataset(dataset) if dataset.kind == kind));
         match self.if_visible(found, || ident.path().map(str::to_owned).collect())? {
             Some(Object::Dataset(dataset)) => Ok(dataset),
-            _ => Err(self.with_namespace_hint(kind.missing(ident), &ident.namespace)),
+            _ => Err(self.with_namespace_hint(kind.not_found(ident), &ident.namespace)),
         }
     }
 

@@ -50,7 +50,7 @@ impl<'a> Access<'a> {
     pub fn writes_to_abandon_stage(&self, id: ObjectId) -> Vec<RecordWrite> {
         if let Some(stage) = self.snapshot.dataset(id)
             && let Some(creator) = stage.lifecycle.creator()
-            && let Some(remains) = stage.remains(LeftBy::Stage, creator, &stage.locations)
+            && let Some(remains) = stage.to_remains(LeftBy::Stage, creator, &stage.locations)
         {
             return self
                 .snapshot
@@ -79,7 +79,7 @@ impl<'a> Access<'a> {
                 ..Dataset::new(schema, resource.name.clone(), Kind::Table, upstream)
             };
             let locations = std::slice::from_ref(location);
-            let remains = as_table.remains(LeftBy::Volume, self.caller.id, locations);
+            let remains = as_table.to_remains(LeftBy::Volume, self.caller.id, locations);
             writes.extend(self.snapshot.vacating(resource.id, locations, remains));
         }
         writes

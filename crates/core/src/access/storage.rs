@@ -50,7 +50,7 @@ impl Access<'_> {
             _ => self
                 .storage_permit(id, Privilege::ReadData)?
                 .map(Some)
-                .ok_or_else(|| dataset.kind.missing(&dataset.name)),
+                .ok_or_else(|| dataset.kind.not_found(&dataset.name)),
         }
     }
 

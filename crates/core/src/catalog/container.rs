@@ -18,7 +18,7 @@ crate::text_enum! {
 
 impl Level {
     /// The level of the containers that one at this level holds. A schema holds none.
-    pub fn below(self) -> Option<Self> {
+    pub fn child_level(self) -> Option<Self> {
         match self {
             Self::Workspace => Some(Self::Catalog),
             Self::Catalog => Some(Self::Schema),
@@ -27,7 +27,7 @@ impl Level {
     }
 
     /// Checks a name for a container at this level.
-    pub fn name(self, text: &str) -> Result<Name> {
+    pub fn parse_name(self, text: &str) -> Result<Name> {
         let name = Name::new(text)?;
         match self {
             Self::Workspace | Self::Catalog if text.contains(['/', '.']) => {
@@ -85,7 +85,7 @@ impl Container {
             level: Level::Workspace,
             workspace: id,
             parent: ObjectId::NONE,
-            name: Level::Workspace.name(name)?,
+            name: Level::Workspace.parse_name(name)?,
             owner: PrincipalId::NONE,
             properties: Properties::new(),
             warehouse: warehouse.map_or_else(|| format!("w_{id}"), str::to_owned),
@@ -94,8 +94,13 @@ impl Container {
     }
 
     /// A new catalog or schema in this container.
-    pub fn child(&self, name: &str, owner: PrincipalId, properties: Properties) -> Result<Self> {
-        let level = self.level.below().ok_or_else(|| {
+    pub fn new_child(
+        &self,
+        name: &str,
+        owner: PrincipalId,
+        properties: Properties,
+    ) -> Result<Self> {
+        let level = self.level.child_level().ok_or_else(|| {
             Error::bad_request(format!(
                 "Schema {} holds tables and views, not further namespaces",
                 self.name
@@ -106,7 +111,7 @@ impl Container {
             level,
             workspace: self.workspace,
             parent: self.id,
-            name: level.name(name)?,
+            name: level.parse_name(name)?,
             owner,
             properties,
             warehouse: String::new(),

@@ -29,7 +29,7 @@ impl Kind {
     }
 
     /// The error for a table or view that does not exist.
-    pub fn missing(self, name: impl fmt::Display) -> Error {
+    pub fn not_found(self, name: impl fmt::Display) -> Error {
         let kind = match self {
             Self::Table => ErrorKind::NoSuchTable,
             Self::View => ErrorKind::NoSuchView,
@@ -159,7 +159,7 @@ impl Dataset {
 
     /// The same dataset, with a claim on each of these locations that it does not own yet.
     #[must_use]
-    pub fn claiming(mut self, more: &[Location]) -> Self {
+    pub fn with_locations(mut self, more: &[Location]) -> Self {
         for location in more {
             if !self.owns(location) {
                 self.locations = self.locations.iter().chain([location]).cloned().collect();

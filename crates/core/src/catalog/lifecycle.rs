@@ -214,10 +214,10 @@ pub struct Abandoned {
 impl Lifecycle {
     /// How long the reconciler leaves a step to the request that began it. This applies to the
     /// states in which both can safely work at once.
-    pub const HEAD_START: Duration = Duration::from_secs(2);
+    pub const RECONCILER_DELAY: Duration = Duration::from_secs(2);
 
     /// The state's name, by which SQL selects datasets.
-    pub fn word(&self) -> &'static str {
+    pub fn state_name(&self) -> &'static str {
         match self {
             Self::Declared(_) => "declared",
             Self::Staged(_) => "staged",
@@ -286,7 +286,7 @@ impl Lifecycle {
     }
 
     /// Whether a new table or volume may have been allowed into the dataset's locations.
-    pub fn gives_way(&self) -> bool {
+    pub fn yields_locations(&self) -> bool {
         matches!(self, Self::Displaced(_) | Self::Remains(_))
     }
 
@@ -325,7 +325,7 @@ impl Lifecycle {
     /// When this state began, and when the reconciler next looks at it. `None` for a state that can
     /// last.
     pub fn schedule(&self) -> Option<(Millis, Millis)> {
-        let after_head_start = |since: Millis| Some((since, since + Self::HEAD_START));
+        let after_head_start = |since: Millis| Some((since, since + Self::RECONCILER_DELAY));
         match self {
             Self::Declared(_) | Self::Active => None,
             Self::Staged(stage) => Some((stage.since, stage.expires)),
@@ -342,7 +342,7 @@ impl Lifecycle {
     }
 
     /// Whether this is still the state that was `seen`, and not a later one of the same kind.
-    pub fn is_still(&self, seen: &Self) -> bool {
+    pub fn is_same_state_as(&self, seen: &Self) -> bool {
         let since = |state: &Self| state.schedule().map(|(since, _)| since);
         discriminant(self) == discriminant(seen) && since(self) == since(seen)
     }

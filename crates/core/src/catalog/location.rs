@@ -58,7 +58,7 @@ impl Location {
 
     /// Like [`Self::parse`], for a location that a client chose. Refuses `%`, `?` and `#`, since
     /// stores and catalogs disagree on what they mean, and a comparison here would prove nothing.
-    pub fn chosen(text: &str) -> Result<Self> {
+    pub fn parse_chosen(text: &str) -> Result<Self> {
         let location = Self::parse(text)?;
         if !Self::is_plain(text) {
             return Err(Error::bad_request(format!(
@@ -72,7 +72,7 @@ impl Location {
     /// none. `None` if it could mean anywhere.
     ///
     /// File systems join repeated slashes, and some stores decode escapes, or cut at `?` and `#`.
-    pub fn readings_of(file: &str) -> Option<Vec<Self>> {
+    pub fn interpretations_of(file: &str) -> Option<Vec<Self>> {
         let decoded = percent_encoding::percent_decode_str(file).decode_utf8_lossy();
         let spellings = [file, without_query(file), &decoded, without_query(&decoded)];
 
@@ -103,7 +103,7 @@ impl Location {
         Some(readings)
     }
 
-    /// Whether a text has none of the characters that [`Self::chosen`] refuses.
+    /// Whether a text has none of the characters that [`Self::parse_chosen`] refuses.
     pub fn is_plain(text: &str) -> bool {
         !text.contains(['%', '?', '#'])
     }
@@ -119,7 +119,7 @@ impl Location {
 
     /// This location with the scheme as `other` spells it, and the bucket too if they share one.
     /// `None` if `other` is in another kind of store.
-    pub fn spelt_like(&self, other: &str) -> Option<String> {
+    pub fn in_spelling_of(&self, other: &str) -> Option<String> {
         if self.scheme() != Self::parse(other).ok()?.scheme() {
             return None;
         }
@@ -238,7 +238,7 @@ mod tests {
             ),
             ("s3://lake/a", "gs://lake/a", None),
         ] {
-            assert_eq!(at(own).spelt_like(other).as_deref(), spelt);
+            assert_eq!(at(own).in_spelling_of(other).as_deref(), spelt);
         }
     }
 
@@ -265,7 +265,7 @@ mod tests {
             "s3://l/a\\b",
             "s3://l/%2e%2e",
         ] {
-            assert!(Location::chosen(bad).is_err(), "{bad}");
+            assert!(Location::parse_chosen(bad).is_err(), "{bad}");
         }
     }
 }

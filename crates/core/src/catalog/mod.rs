@@ -22,4 +22,4 @@ pub use self::name::{Ident, Name, NameKey, fold};
 pub use self::object::{IdPath, Object, ObjectKind};
 pub use self::path::ObjectPath;
 pub use self::relation::Relation;
-pub use self::transitions::{Start, Transition};
+pub use self::transitions::{CreateStart, Transition};

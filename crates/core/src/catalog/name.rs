@@ -129,7 +129,7 @@ impl Ident {
     }
 
     /// Whether two identifiers are equal once their names are folded.
-    pub fn means_the_same_as(&self, other: &Self) -> bool {
+    pub fn eq_folded(&self, other: &Self) -> bool {
         self.path().map(fold).eq(other.path().map(fold))
     }
 }

@@ -117,7 +117,7 @@ pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<
     };
     if let Some(identifier) = object.object("identifier")? {
         let in_body = rest::ident(&identifier)?;
-        if !in_body.means_the_same_as(named) {
+        if !in_body.eq_folded(named) {
             return Err(Error::bad_request(format!(
                 "The body names {in_body}, but the path names {named}"
             )));

@@ -27,7 +27,8 @@ impl IndexSnapshot {
     /// share their location with a new table.
     pub fn holders_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {
         self.claimants_of(location).filter(|dataset| {
-            !dataset.lifecycle.gives_way() && !matches!(dataset.lifecycle, Lifecycle::Deleting(_))
+            !dataset.lifecycle.yields_locations()
+                && !matches!(dataset.lifecycle, Lifecycle::Deleting(_))
         })
     }
 

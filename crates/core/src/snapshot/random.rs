@@ -13,8 +13,8 @@ use uuid::Uuid;
 use super::records::IndexSnapshot;
 use super::write::RecordWrite;
 use crate::catalog::{
-    CommitId, Container, Dataset, Kind, Level, Lifecycle, Location, Name, Object, ObjectId,
-    OperationKey, PrincipalId, Properties, Start, Transition, UpstreamName,
+    CommitId, Container, CreateStart, Dataset, Kind, Level, Lifecycle, Location, Name, Object,
+    ObjectId, OperationKey, PrincipalId, Properties, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
 use crate::operations::{Operation, OperationId, OperationStatus};
@@ -87,10 +87,10 @@ impl Records {
         let workspace = |name| {
             let workspace = Container::workspace(ObjectId::generate(), name, None).unwrap();
             let catalog = workspace
-                .child("a", PrincipalId::NONE, Properties::new())
+                .new_child("a", PrincipalId::NONE, Properties::new())
                 .unwrap();
             let schema = catalog
-                .child(
+                .new_child(
                     "a",
                     PrincipalId::NONE,
                     [(Container::REBUILDS.into(), "keep".into())].into(),
@@ -238,7 +238,7 @@ impl Records {
                 random_location(rng).to_string(),
             );
             return parent
-                .child(
+                .new_child(
                     name.as_str(),
                     owner,
                     rng.bool().then_some(location).into_iter().collect(),
@@ -280,14 +280,14 @@ impl Records {
         match rng.u8(..6) {
             0 => new,
             1 => new.started(
-                Start::Stage {
+                CreateStart::Stage {
                     expires: Millis::now(),
                 },
                 owner,
                 false,
             ),
-            2 => new.started(Start::Register, owner, false),
-            _ => new.adopted().claiming(&[random_location(rng)]),
+            2 => new.started(CreateStart::Register, owner, false),
+            _ => new.adopted().with_locations(&[random_location(rng)]),
         }
         .into()
     }
@@ -319,7 +319,7 @@ impl Records {
         .filter(|_| is_schema || matches!(object, Object::Dataset(_)))?;
         let schema = (rng.u8(..4) > 0).then(|| {
             catalog
-                .child(name.as_str(), PrincipalId::NONE, Properties::new())
+                .new_child(name.as_str(), PrincipalId::NONE, Properties::new())
                 .unwrap()
         });
         let share = Share {
@@ -384,9 +384,9 @@ fn next_state(
     let schema = snapshot.container(dataset.schema)?;
     let transition = match (state, rng.u8(..4)) {
         (Lifecycle::Declared(_), 1) => to(dataset.declared_only_for(by)),
-        (Lifecycle::Declared(_), 0) => to(dataset.started(Start::Create, by, true)),
+        (Lifecycle::Declared(_), 0) => to(dataset.started(CreateStart::Create, by, true)),
         (Lifecycle::Declared(_), _) => {
-            to(dataset.started(Start::Stage { expires: later }, by, true))
+            to(dataset.started(CreateStart::Stage { expires: later }, by, true))
         }
         (Lifecycle::Staged(begun), 1..) if begun.table.is_none() => dataset.record_stage(
             state,
@@ -395,7 +395,9 @@ fn next_state(
         ),
         (Lifecycle::Staged(_), 1..) => dataset.commit_stage(dataset, CommitId::generate()),
         (Lifecycle::Creating(_), 1) => dataset.abandon(state),
-        (Lifecycle::Creating(_), 2..) => dataset.finish_create().claiming(&[random_location(rng)]),
+        (Lifecycle::Creating(_), 2..) => dataset
+            .finish_create()
+            .with_locations(&[random_location(rng)]),
         (Lifecycle::Active, 0) => dataset.hold(later),
         (Lifecycle::Active | Lifecycle::Dropped(_), 1) => {
             to(dataset.replacing(schema, &dataset.name, by, later))
@@ -415,7 +417,7 @@ fn next_state(
         (Lifecycle::Displaced(_), 1) => dataset.undo_displacement(state),
         (Lifecycle::Displaced(_), _) => dataset.mark_deleting(state, false),
         (Lifecycle::Deleted(_) | Lifecycle::Abandoned(_), 0 | 1) => {
-            to(dataset.remains(crate::catalog::LeftBy::Table, by, &[random_location(rng)])?)
+            to(dataset.to_remains(crate::catalog::LeftBy::Table, by, &[random_location(rng)])?)
         }
         (Lifecycle::Remains(_), 0 | 1) => to(dataset.purging()),
         (Lifecycle::Remains(_), 2) => {

@@ -32,7 +32,7 @@ struct ReferencedFiles {
 
 impl ReferencedFiles {
     fn add(&mut self, path: &str) {
-        match Location::readings_of(path) {
+        match Location::interpretations_of(path) {
             Some(readings) if !readings.is_empty() => self.locations.extend(readings),
             _ => {
                 self.names.insert(file_name(path).to_owned());
@@ -45,7 +45,7 @@ impl ReferencedFiles {
         if self.names.contains(file_name(path)) {
             return true;
         }
-        let Some(readings) = Location::readings_of(path) else {
+        let Some(readings) = Location::interpretations_of(path) else {
             return true;
         };
         readings

@@ -63,7 +63,7 @@ impl StoredRecord for Dataset {
             text(self.upstream_namespace()),
             text(self.upstream_name()),
             json(&self.locations),
-            text(self.lifecycle.word()),
+            text(self.lifecycle.state_name()),
             pending,
             time(self.created_at),
             revision,

@@ -49,7 +49,7 @@ pub(super) fn mark_stale_if_new(old: Option<&Dataset>, new: &Dataset) -> Option<
     let was_known =
         old.is_some_and(|old| matches!(old.lifecycle, Lifecycle::Active | Lifecycle::Dropped(_)));
     (new.lifecycle == Lifecycle::Active && !was_known)
-        .then(|| mark_stale(new.id, Millis::now() + Lifecycle::HEAD_START))
+        .then(|| mark_stale(new.id, Millis::now() + Lifecycle::RECONCILER_DELAY))
 }
 
 /// Returns the statement that goes before a change to columns or comments. Revisions follow the

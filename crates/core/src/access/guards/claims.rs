@@ -47,7 +47,7 @@ pub fn new_locations(
             )));
         }
 
-        let location = Location::chosen(text)?;
+        let location = Location::parse_chosen(text)?;
         areas::check_chosen(writing, schema, chosen_on, &location)?;
         writing.reusable_remains_in(&location)?;
         writing

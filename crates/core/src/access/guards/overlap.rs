@@ -81,7 +81,9 @@ impl<'a> Guards<'a> {
             let remains = other.lifecycle.as_remains();
             let is_own_remains =
                 remains.is_some_and(|remains| remains.of == own && remains.purge.is_none());
-            other.id == own || is_own_remains || (is_claimed_already && other.lifecycle.gives_way())
+            other.id == own
+                || is_own_remains
+                || (is_claimed_already && other.lifecycle.yields_locations())
         })
     }
 
@@ -145,7 +147,7 @@ impl<'a> Guards<'a> {
         };
 
         for file in files {
-            let readings = Location::readings_of(file);
+            let readings = Location::interpretations_of(file);
             if readings.is_none_or(|readings| readings.iter().any(is_foreign)) {
                 return Err(Error::bad_request(format!(
                     "The file {file} may be another dataset's. Write it in this table's location"
@@ -183,7 +185,7 @@ impl Permit {
         self.snapshot
             .overlapping(location)
             .any(|other| match other {
-                Object::Dataset(other) if other.lifecycle.gives_way() => {
+                Object::Dataset(other) if other.lifecycle.yields_locations() => {
                     !was_table && other.lifecycle.as_remains().is_none()
                 }
                 Object::Dataset(other) => other.id != own.id,

@@ -109,9 +109,10 @@ impl World {
             ("other", "lake"),
             ("lake", "market"),
         ] {
-            let child = world
-                .container(parent)
-                .child(name, PrincipalId::NONE, Properties::new());
+            let child =
+                world
+                    .container(parent)
+                    .new_child(name, PrincipalId::NONE, Properties::new());
             world.store(child.unwrap());
         }
         for (schema, name) in [

@@ -16,7 +16,7 @@ use crate::time::Millis;
 
 /// How a create begins.
 #[derive(Clone, Copy)]
-pub enum Start {
+pub enum CreateStart {
     Stage { expires: Millis },
     Create,
     Register,
@@ -43,7 +43,7 @@ impl Dataset {
     /// Declared → Staged or Creating. `is_stored` says that the declaration is in the Index, and
     /// was not just made for this create.
     #[must_use]
-    pub fn started(&self, start: Start, by: PrincipalId, is_stored: bool) -> Self {
+    pub fn started(&self, start: CreateStart, by: PrincipalId, is_stored: bool) -> Self {
         let since = Millis::now();
         let declared = if is_stored {
             self.lifecycle.declaration()
@@ -58,7 +58,7 @@ impl Dataset {
         };
 
         let lifecycle = match start {
-            Start::Stage { expires } => {
+            CreateStart::Stage { expires } => {
                 let stage = Stage {
                     by,
                     since,
@@ -69,8 +69,8 @@ impl Dataset {
                 };
                 Lifecycle::Staged(stage.into())
             }
-            Start::Create => Lifecycle::Creating(creating(Origin::Create).into()),
-            Start::Register => Lifecycle::Creating(creating(Origin::Register).into()),
+            CreateStart::Create => Lifecycle::Creating(creating(Origin::Create).into()),
+            CreateStart::Register => Lifecycle::Creating(creating(Origin::Register).into()),
         };
         // A later stage of a declaration replaces an earlier one, and its locations.
         self.entering(lifecycle).without_locations()
@@ -159,7 +159,7 @@ impl Dataset {
 
     /// The new record that keeps these locations of a table. `None` if there are none, or for a
     /// view, whose locations hold none of its readers' data.
-    pub fn remains(
+    pub fn to_remains(
         &self,
         left_by: LeftBy,
         by: PrincipalId,

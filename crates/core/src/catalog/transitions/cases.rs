@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use uuid::Uuid;
 
-use super::{Start, Transition};
+use super::{CreateStart, Transition};
 use crate::catalog::{
     CommitId, Container, Dataset, Kind, LeftBy, Lifecycle, Location, Name, ObjectId, PrincipalId,
     Properties, Purge, UpstreamName,
@@ -15,7 +15,7 @@ const ANN: PrincipalId = PrincipalId(Uuid::from_u128(1));
 const COMMIT: CommitId = CommitId(Uuid::from_u128(2));
 const TABLE: Uuid = Uuid::from_u128(3);
 const LATER: Millis = Millis(i64::MAX);
-const STAGE: Start = Start::Stage { expires: LATER };
+const STAGE: CreateStart = CreateStart::Stage { expires: LATER };
 
 /// A dataset in each state, reached by the transitions themselves. All but `declared` have one
 /// location.
@@ -38,8 +38,8 @@ struct Samples {
 
 fn samples() -> Samples {
     let workspace = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
-    let catalog = workspace.child("main", ANN, Properties::new()).unwrap();
-    let schema = catalog.child("sales", ANN, Properties::new()).unwrap();
+    let catalog = workspace.new_child("main", ANN, Properties::new()).unwrap();
+    let schema = catalog.new_child("sales", ANN, Properties::new()).unwrap();
     let name = Name::new("orders").unwrap();
     let locations = [Location::parse("s3://lake/orders").unwrap()];
 
@@ -49,20 +49,24 @@ fn samples() -> Samples {
         Kind::Table,
         UpstreamName::in_env("prod"),
     );
-    let start = |start, is_stored| declared.started(start, ANN, is_stored).claiming(&locations);
+    let start = |start, is_stored| {
+        declared
+            .started(start, ANN, is_stored)
+            .with_locations(&locations)
+    };
     let staged = with_table(&start(STAGE, false), TABLE);
-    let active = declared.adopted().claiming(&locations);
+    let active = declared.adopted().with_locations(&locations);
     let dropped = active.dropped(ANN, LATER, true);
     Samples {
         filling: start(STAGE, true),
-        creating: start(Start::Create, false),
+        creating: start(CreateStart::Create, false),
         committing: next(staged.commit_stage(&staged, COMMIT)),
         held: next(active.hold(LATER)),
         replacing: active.replacing(&schema, &name, ANN, LATER),
         displaced: dropped.displaced(),
         deleting: dropped.deleting(ANN, true),
         purging: active
-            .remains(LeftBy::Table, ANN, &locations)
+            .to_remains(LeftBy::Table, ANN, &locations)
             .unwrap()
             .purging(),
         schema,
@@ -92,7 +96,7 @@ fn outcome(transition: &Transition) -> String {
         Transition::Remove => return "gone".to_owned(),
         Transition::To(dataset) => dataset,
     };
-    let mut words = vec![dataset.lifecycle.word()];
+    let mut words = vec![dataset.lifecycle.state_name()];
     if dataset.lifecycle.holds_name() {
         words.push("+name");
     }
@@ -127,7 +131,7 @@ fn a_create_holds_its_name_from_its_commit_and_gives_all_back_if_it_fails() {
         ("stage a declaration", to(declared.started(STAGE, ANN, true)), "staged +name"),
         ("stage it again", to(filling.started(STAGE, ANN, true)), "staged +name"),
         ("bind a staged one", to(filling.declared_only_for(ANN)), "staged +name +location"),
-        ("create", to(declared.started(Start::Create, ANN, false)), "creating +name"),
+        ("create", to(declared.started(CreateStart::Create, ANN, false)), "creating +name"),
         ("commit", staged.commit_stage(&staged, COMMIT), "creating +name +location"),
         ("commit another table", staged.commit_stage(&other_stage, COMMIT), "stay"),
         ("commit with no table yet", filling.commit_stage(&filling, COMMIT), "stay"),
@@ -211,11 +215,11 @@ fn only_a_table_with_locations_leaves_remains() {
         kind: Kind::View,
         ..active.clone()
     };
-    assert_eq!(view.remains(LeftBy::Table, ANN, &view.locations), None);
-    assert_eq!(active.remains(LeftBy::Table, ANN, &[]), None);
+    assert_eq!(view.to_remains(LeftBy::Table, ANN, &view.locations), None);
+    assert_eq!(active.to_remains(LeftBy::Table, ANN, &[]), None);
 
     let remains = active
-        .remains(LeftBy::Table, ANN, &active.locations)
+        .to_remains(LeftBy::Table, ANN, &active.locations)
         .unwrap();
     assert_ne!(remains.id, active.id);
     assert_eq!(remains.lifecycle.as_remains().unwrap().of, active.id);

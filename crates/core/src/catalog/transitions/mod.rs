@@ -6,7 +6,7 @@ mod begin;
 mod cases;
 mod resume;
 
-pub use self::begin::Start;
+pub use self::begin::CreateStart;
 pub use self::resume::Transition;
 use super::dataset::Dataset;
 use super::lifecycle::Lifecycle;

@@ -28,9 +28,9 @@ pub enum Transition {
 impl Transition {
     /// The same transition, in which the dataset also takes these locations.
     #[must_use]
-    pub fn claiming(self, locations: &[Location]) -> Self {
+    pub fn with_locations(self, locations: &[Location]) -> Self {
         match self {
-            Self::To(dataset) => Self::To(dataset.claiming(locations)),
+            Self::To(dataset) => Self::To(dataset.with_locations(locations)),
             other => other,
         }
     }
@@ -39,7 +39,7 @@ impl Transition {
 impl Dataset {
     /// Gives `next` if the dataset is still in the state that was `seen`, and otherwise stays.
     fn if_still(&self, seen: &Lifecycle, next: Transition) -> Transition {
-        if self.lifecycle.is_still(seen) {
+        if self.lifecycle.is_same_state_as(seen) {
             next
         } else {
             Transition::Stay

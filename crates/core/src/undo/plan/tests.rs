@@ -44,7 +44,7 @@ impl Fixture {
         let workspace = Container::workspace(ObjectId::generate(), "w", None).unwrap();
         let child = |parent: &Container, name| {
             parent
-                .child(name, PrincipalId::NONE, Properties::new())
+                .new_child(name, PrincipalId::NONE, Properties::new())
                 .unwrap()
         };
         let catalog = child(&workspace, "main");
