@@ -12,7 +12,7 @@ use icefront_core::catalog::{
 };
 use icefront_core::grants::Grant;
 use icefront_core::principals::Caller;
-use icefront_core::protocol::commit::{self, Shape};
+use icefront_core::protocol::commit::{self, CommitTarget};
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::splice::Splice;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
@@ -21,7 +21,7 @@ use serde_json::json;
 
 fn splice(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("stamp_a_commit");
-    let shape = Shape::One(
+    let shape = CommitTarget::One(
         Kind::Table,
         Ident {
             namespace: vec!["sales".into()],

@@ -160,7 +160,7 @@ pub(super) fn count_breach(decision: &Decision) {
     if let Some(rule) = &decision.breached {
         METRICS
             .rule_breaches
-            .with_label_values(&[rule.demand.kind().as_str(), rule.mode.as_str()])
+            .with_label_values(&[rule.spec.kind().as_str(), rule.mode.as_str()])
             .inc();
     }
 }

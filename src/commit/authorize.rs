@@ -181,7 +181,7 @@ fn authorize_changes(
             creates: change.updates.creates,
             new_locations,
             needs_table: judgement.needs_table,
-            needs_files: !judgement.need_files.is_empty(),
+            needs_files: !judgement.rules_needing_files.is_empty(),
             warned: judgement.breached,
             caller: access.caller.clone(),
             opener: writing.opener().clone(),

@@ -85,7 +85,7 @@ impl Drafter<'_> {
 
         Evidence {
             creates: change.updates.creates,
-            reshapes: change.reshapes,
+            reshapes: change.changes_details,
             totals: change.totals,
             updates,
             sets_schema: !change.updates.creates && change.updates.current_schema().is_some(),

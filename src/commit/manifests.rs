@@ -31,7 +31,7 @@ impl Commits {
         if matches!(reach, Err(Fault::OutOfReach(_))) {
             // Without the files, `append-only` goes by what the snapshots say of themselves, which
             // it has judged already.
-            rules.retain(|rule| !rule.demand.logic().trusts_summaries());
+            rules.retain(|rule| !rule.spec.logic().trusts_summaries());
         }
 
         let moved = main_move(updates, loaded.as_ref());

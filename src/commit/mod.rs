@@ -53,7 +53,7 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::commit::CommitTarget;
 use icefront_core::protocol::json::Body;
 use icefront_files::Files;
 use icefront_index::{Index, Settlement};
@@ -163,7 +163,7 @@ impl Commits {
     pub(crate) async fn commit(
         &self,
         call: &Call,
-        shape: &Shape,
+        shape: &CommitTarget,
         body: &Body,
     ) -> Result<Committed> {
         // The ledger of an Index that has gone back cannot say that this is no resend.
@@ -181,7 +181,7 @@ impl Commits {
     pub(crate) async fn commit_undo(
         &self,
         call: &Call,
-        shape: &Shape,
+        shape: &CommitTarget,
         body: &Body,
         undoing: &Undoing,
     ) -> Result<()> {

@@ -87,7 +87,7 @@ impl Commits {
             judgement = current.judge(&allowed.opener, Act::Commit(updates, Some(table)));
         }
 
-        let file_rules = std::mem::take(&mut judgement.need_files);
+        let file_rules = std::mem::take(&mut judgement.rules_needing_files);
         self.enforce(request, allowed, current, judgement)?;
         if file_rules.is_empty() {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use icefront_core::error::Result;
 use icefront_core::operations::OperationId;
-use icefront_core::protocol::commit::{self, Shape, TableCommit};
+use icefront_core::protocol::commit::{self, CommitTarget, TableCommit};
 use icefront_core::protocol::json::Body;
 use icefront_runtime::config::Config;
 use tokio::time::Instant;
@@ -37,7 +37,7 @@ impl<'a> Request<'a> {
     pub(super) fn read(
         config: &Config,
         call: &'a Call,
-        shape: &Shape,
+        shape: &CommitTarget,
         body: &'a Body,
     ) -> Result<Self> {
         let changes = commit::read(body, shape, config.limits.transaction_tables)?;
@@ -57,7 +57,7 @@ impl<'a> Request<'a> {
             call,
             body,
             changes,
-            is_transaction: matches!(shape, Shape::Transaction),
+            is_transaction: matches!(shape, CommitTarget::Transaction),
             fingerprint,
             deadline: call.deadline(&config.commits),
             undoing: None,

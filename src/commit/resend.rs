@@ -233,7 +233,7 @@ fn limit_to_own_commit(commit: &LedgerCommit<'_>, success: Committed) -> Option<
     let location = commit.permits.first()?.dataset().locations.first()?;
 
     let whole = [table.head, table.tail].concat();
-    let own = own_commit::only(&whole, commit.entries, location).ok()?;
+    let own = own_commit::answer_with_only_commit(&whole, commit.entries, location).ok()?;
     Some(commit.success(Some(LoadResponse {
         head: own.into(),
         tail: Bytes::new(),

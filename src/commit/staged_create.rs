@@ -72,7 +72,7 @@ pub(super) fn authorize_create<'s, 'a>(
         ..Dataset::clone(stage)
     });
     let permit = writing.permit_to_create(schema, &table, Privilege::Create)?;
-    writing.obey_naming(&table, Act::Create)?;
+    writing.check_naming_rules(&table, Act::Create)?;
     Ok((writing, permit))
 }
 

@@ -142,7 +142,7 @@ impl<'a> Stamper<'a> {
     /// entries.
     fn stamp_change(&mut self, change: &TableCommit<'a>, allowed: &AllowedChange) -> Result<()> {
         let upstream_name = icefront_upstream::identifier(&allowed.permit);
-        change.address(&mut self.splice, upstream_name);
+        change.rewrite_for_upstream(&mut self.splice, upstream_name);
         if let Some((table_uuid, _)) = allowed.permit.dataset().lifecycle.staged_table() {
             change.assign_uuid_if_none(&mut self.splice, table_uuid);
         }

@@ -31,7 +31,7 @@ struct PlannedCreate {
 impl PlannedCreate {
     fn upstream_body(&self, request: &Create<'_>) -> Bytes {
         let upstream_name = self.permit.dataset().upstream_name();
-        request.renamed(&upstream_name, self.location.as_deref())
+        request.body_for_upstream(&upstream_name, self.location.as_deref())
     }
 }
 
@@ -80,7 +80,7 @@ impl Datasets {
                 ..self.new_dataset(&writing, schema, &name, kind)
             };
             let dataset = Arc::new(writing.bind_declaration(dataset, schema));
-            writing.obey_naming(&dataset, Act::Create)?;
+            writing.check_naming_rules(&dataset, Act::Create)?;
 
             let mut writes = writing.writes_to_create_opener()?;
             writes.extend(writing.writes_to_take_name(Dataset::clone(&dataset)));
@@ -203,7 +203,7 @@ impl Datasets {
         } else {
             access.refuse_taken(schema, name.as_str(), kind)?;
         }
-        writing.obey_naming(&dataset, Act::Create)?;
+        writing.check_naming_rules(&dataset, Act::Create)?;
         guards::refuse_client_settings(request.properties.keys().map(String::as_str))?;
         guards::check_own_properties(&request.properties)?;
 

@@ -30,7 +30,7 @@ impl Displaceable {
         permits.dedup_by_key(|permit| permit.dataset().id);
 
         for permit in &permits {
-            writing.obey_drop(permit.dataset())?;
+            writing.check_drop_rules(permit.dataset())?;
         }
         Ok(Self(permits))
     }

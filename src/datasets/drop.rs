@@ -134,7 +134,7 @@ impl Datasets {
         if purge {
             writing.require(dataset, Privilege::WriteData)?;
         }
-        writing.obey_drop(dataset)?;
+        writing.check_drop_rules(dataset)?;
 
         if dataset.lifecycle.is_declared() {
             let mut writes = access.writes_to_remove(dataset);
@@ -217,7 +217,7 @@ impl Datasets {
             let dataset = access.dataset(ident, Kind::Table)?;
             let writing = access.writing_to(dataset)?;
             let permit = writing.permit(dataset, Privilege::Register)?;
-            writing.obey_drop(dataset)?;
+            writing.check_drop_rules(dataset)?;
 
             let time_to_finish = self.config.settle_time() + Lifecycle::RECONCILER_DELAY;
             let kept_until = Millis::now() + self.config.retention.undrop.max(time_to_finish);
@@ -308,7 +308,7 @@ fn plan_purge(access: &Access<'_>, id: ObjectId) -> Result<Plan<Permit>> {
     let writing = access.writing_to(dataset)?;
     writing.require(dataset, Privilege::WriteData)?;
     let permit = writing.permit(dataset, Privilege::Drop)?;
-    writing.obey_drop(dataset)?;
+    writing.check_drop_rules(dataset)?;
 
     let next = match remains {
         Some(remains) => remains.purging(),

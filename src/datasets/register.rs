@@ -97,7 +97,7 @@ impl Datasets {
         if let Lifecycle::Replacing(_) = next.lifecycle {
             writing.check_rules(permit.dataset(), Act::RegisterOver)?;
         }
-        writing.obey_naming(&Arc::new(next.clone()), Act::BringIn)?;
+        writing.check_naming_rules(&Arc::new(next.clone()), Act::RegisterOrMoveIn)?;
         let inherited = self.check_file_location(access, &writing, &next, &file)?;
 
         let earlier_stage = access.writes_to_abandon_stage(next.id);

@@ -84,14 +84,14 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
         && dataset.lifecycle.is_live()
         && access.guards().keeps_rebuilds(dataset.schema);
     let act = if may_be_rebuilt {
-        Act::GiveWay
+        Act::RenameForRebuild
     } else {
         Act::Rename
     };
     let writing = if from.operation.is_some() { &from } else { &to };
-    writing.obey_move(dataset, schema)?;
+    writing.check_move_rules(dataset, schema)?;
     writing.check_rules(dataset, act)?;
-    writing.obey_naming(&Arc::new(moved.clone()), Act::Rename)?;
+    writing.check_naming_rules(&Arc::new(moved.clone()), Act::Rename)?;
 
     let mut writes = to.writes_to_take_name(moved);
     if leaves_name {

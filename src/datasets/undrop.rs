@@ -156,8 +156,8 @@ fn plan_undrop(
         access.refuse_move_by_temporary_manager(dataset, writing.opener())?;
     }
     access.refuse_taken(schema, name.as_str(), dataset.kind)?;
-    writing.obey_move(dataset, schema)?;
-    writing.obey_naming(&Arc::new(dataset.moved_to(schema, &name)), Act::Create)?;
+    writing.check_move_rules(dataset, schema)?;
+    writing.check_naming_rules(&Arc::new(dataset.moved_to(schema, &name)), Act::Create)?;
 
     let restored = dataset.moved_to(schema, &name).undropped();
     Ok(PlannedUndrop {

@@ -49,7 +49,7 @@ impl TableColumns {
     /// Binds an unbound rule to a column of its table: the one with the name that its column last
     /// had in the table's predecessor, or else with the name in the rule.
     pub fn bound(&self, rule: &Rule) -> Option<Rule> {
-        let column = rule.demand.column()?;
+        let column = rule.spec.column()?;
         let leaf_named =
             |name: &str| Field::named(self.of(rule.on), name).filter(|field| field.is_leaf());
         let in_predecessor = column.bound.and_then(|(table, id)| self.field(table, id));

@@ -179,7 +179,7 @@ impl Loader {
                 body
             };
             let loaded = Loaded::read(&body)?;
-            let head = loaded.head(&body);
+            let head = loaded.shared_prefix(&body);
             let extra = read_extra(&loaded)?;
 
             let parts = ReplyParts {

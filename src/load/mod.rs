@@ -128,7 +128,7 @@ impl Loader {
                 return false;
             }
 
-            let held = access.unfrozen(dataset, access.held(dataset));
+            let held = access.storage_privileges(dataset, access.held(dataset));
             [Privilege::ReadData, Privilege::WriteData]
                 .into_iter()
                 .all(|privilege| held.has(privilege) == permit.allows(privilege))

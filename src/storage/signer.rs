@@ -11,7 +11,7 @@ use icefront_core::catalog::Properties;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
-use icefront_core::protocol::sign::{Reading, SignRequest, origin};
+use icefront_core::protocol::sign::{AddressInterpretation, SignRequest, origin};
 use icefront_upstream::http::Reply;
 
 use super::Storage;
@@ -24,13 +24,13 @@ impl Storage {
     /// The datasets are found by the locations in the request and not by the route, since PyIceberg
     /// reuses one table's signer for the next.
     pub async fn sign(&self, call: &Call, request: &SignRequest) -> Result<Reply> {
-        let readings = request.readings()?;
+        let readings = request.interpretations()?;
         let decide = |access: &Access<'_>| {
             let reading = choose_reading(access, &readings);
             Ok((reading, authorize(access, reading)?))
         };
         let (reading, permits) = self.authorizer.read(call, decide).await?;
-        if self.config.server.read_only && reading.touches.iter().any(|touch| touch.writes) {
+        if self.config.server.read_only && reading.accesses.iter().any(|touch| touch.writes) {
             return Err(Error::read_only());
         }
 
@@ -59,9 +59,12 @@ impl Storage {
 
 /// Chooses among the ways to read a request's URL: the first that leads to a dataset of this
 /// workspace, or else the first of all.
-fn choose_reading<'r>(access: &Access<'_>, readings: &'r [Reading]) -> &'r Reading {
-    let leads_to_dataset = |reading: &&Reading| {
-        let first = reading.touches.first();
+fn choose_reading<'r>(
+    access: &Access<'_>,
+    readings: &'r [AddressInterpretation],
+) -> &'r AddressInterpretation {
+    let leads_to_dataset = |reading: &&AddressInterpretation| {
+        let first = reading.accesses.first();
         first.is_some_and(|touch| access.dataset_touched(touch).is_some())
     };
     readings
@@ -71,7 +74,7 @@ fn choose_reading<'r>(access: &Access<'_>, readings: &'r [Reading]) -> &'r Readi
 }
 
 /// Gets a permit for each dataset that a request touches. Those for writes come first.
-fn authorize(access: &Access<'_>, reading: &Reading) -> Result<Vec<Permit>> {
+fn authorize(access: &Access<'_>, reading: &AddressInterpretation) -> Result<Vec<Permit>> {
     let outside = || {
         Error::forbidden(
             "This S3 request cannot be signed: it reaches outside the tables that you may use",
@@ -79,7 +82,7 @@ fn authorize(access: &Access<'_>, reading: &Reading) -> Result<Vec<Permit>> {
     };
 
     let mut permits = BTreeMap::new();
-    for touch in &reading.touches {
+    for touch in &reading.accesses {
         let Some(dataset) = access.dataset_touched(touch) else {
             access.audit_unknown_location(&touch.location);
             return Err(outside());

@@ -214,7 +214,7 @@ fn commit_body<'a>(
         .map(|snapshot| Update::AddSnapshot { snapshot })
         .collect();
     if let Some(old_ref) = table.refs.get(branch) {
-        updates.push(Update::SetRef(old_ref.at(new_head).setting(branch)));
+        updates.push(Update::SetRef(old_ref.at(new_head).to_update(branch)));
     }
 
     let body = CommitBody {

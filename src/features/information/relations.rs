@@ -313,9 +313,9 @@ impl VisibleDataset<'_, '_> {
                 table_schema,
                 table_name,
                 rule_name: rule.name.to_string(),
-                rule_kind: rule.demand.kind().to_string(),
-                ref_name: RuleFields::from(&rule.demand).r#ref,
-                expectation: rule.demand.reported_check(),
+                rule_kind: rule.spec.kind().to_string(),
+                ref_name: RuleFields::from(&rule.spec).r#ref,
+                expectation: rule.spec.reported_check(),
                 rule_mode: rule.mode.to_string(),
                 inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
             }

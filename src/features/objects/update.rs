@@ -151,7 +151,7 @@ fn updated_container(
                 "A workspace is renamed with `icefront workspace rename`",
             ));
         }
-        access.obey_rename(container)?;
+        access.check_container_rename(container)?;
         next.name = container.level.parse_name(name)?;
         access.refuse_duplicate_name(container.parent, &next.name, container.id)?;
     }

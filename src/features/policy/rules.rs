@@ -36,7 +36,7 @@ impl PolicyService {
         let mut planned = PlannedRules::default();
         for (index, named) in listed.iter().enumerate() {
             let position = Position::new(named.source.as_deref(), "rule", index);
-            let request = named.fields();
+            let request = named.to_request();
             let (principal_records, rule) = self
                 .rules
                 .check_rule(access, &named.name, &request, columns, DroppedColumn::Keep)

@@ -40,7 +40,7 @@ pub(super) fn bind(
     }
 
     let old_binding = old
-        .and_then(|old| old.demand.column())
+        .and_then(|old| old.spec.column())
         .filter(|old| old.name == column.name)
         .and_then(|old| old.bound)
         .filter(|(table, _)| *table == on.id());
@@ -84,7 +84,7 @@ impl RuleService {
         let mut tables = Vec::new();
         for rule in &unbound {
             tables.push(rule.on);
-            if let Some((predecessor, _)) = rule.demand.column().and_then(|column| column.bound) {
+            if let Some((predecessor, _)) = rule.spec.column().and_then(|column| column.bound) {
                 tables.push(predecessor);
             }
         }

@@ -170,7 +170,7 @@ impl RuleService {
         dropped: DroppedColumn,
     ) -> Result<Plan<Rule>> {
         let name = Name::new(name)?;
-        let mut spec = request.rule_fields().demand()?;
+        let mut spec = request.rule_fields().to_spec()?;
         let object = access.object(&request.on)?;
         if request.except.len() > MAX_EXCEPTIONS {
             return Err(Error::bad_request(format!(
@@ -202,7 +202,7 @@ impl RuleService {
             workspace: access.workspace.id,
             name,
             on: object.id(),
-            demand: spec,
+            spec,
             except: except.into_iter().collect(),
             mode: request.mode.unwrap_or(RuleMode::Refuse),
             since: old.map(|old| old.since).unwrap_or_default(),

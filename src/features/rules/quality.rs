@@ -23,7 +23,7 @@ impl RuleService {
             let dataset = access.dataset(&query.on, Kind::Table)?;
             let rules = access
                 .rules_reaching(dataset.into())
-                .filter(|rule| applies(&rule.demand));
+                .filter(|rule| applies(&rule.spec));
             let rules: Vec<_> = rules.cloned().collect();
             Ok((access.permit(dataset, Privilege::ReadData)?, rules))
         };

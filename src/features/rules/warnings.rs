@@ -23,7 +23,7 @@ impl RuleService {
     ) -> Vec<String> {
         let mut consequences = BTreeSet::new();
         for rule in rules {
-            if let Some(consequence) = rule.demand.logic().unreachable_files_warning(rule.mode) {
+            if let Some(consequence) = rule.spec.logic().unreachable_files_warning(rule.mode) {
                 consequences.insert((rule.on, consequence));
             }
         }
@@ -34,7 +34,7 @@ impl RuleService {
         let choose_tables = |access: &Access<'_>| {
             let mut tables = BTreeMap::new();
             for (on, consequence) in &consequences {
-                for (store, permit) in access.one_table_a_store(*on) {
+                for (store, permit) in access.one_table_per_store(*on) {
                     tables.entry((store, *consequence)).or_insert(permit);
                 }
             }

@@ -4,7 +4,7 @@ use icefront_core::access::Permit;
 use icefront_core::audit::{AuditChange, Verb};
 use icefront_core::catalog::Kind;
 use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::commit::CommitTarget;
 use icefront_core::protocol::json::{Body, to_json};
 use icefront_core::undo::{NameHistories, NameMove, NamePlan};
 
@@ -83,10 +83,13 @@ impl UndoService {
 
         let (shape, json) = match changes.as_slice() {
             [only] => (
-                Shape::One(Kind::Table, only.identifier.clone()),
+                CommitTarget::One(Kind::Table, only.identifier.clone()),
                 to_json(only),
             ),
-            table_changes => (Shape::Transaction, to_json(&Transaction { table_changes })),
+            table_changes => (
+                CommitTarget::Transaction,
+                to_json(&Transaction { table_changes }),
+            ),
         };
         let body = Body::new(json.into(), usize::MAX)?;
         if let Err(error) = self.commits.commit_undo(call, &shape, &body, undoing).await {

@@ -80,7 +80,7 @@ impl Access<'_> {
         Permit::new(
             self.snapshot,
             dataset,
-            self.unfrozen(dataset, held),
+            self.storage_privileges(dataset, held),
             self.held_until(dataset, Privilege::ReadData),
             self.mount_depth(),
             self.receiving_schema(dataset.into()),

@@ -9,7 +9,7 @@ use crate::audit::{AccessOutcome, Subject};
 use crate::catalog::{Dataset, Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
-use crate::protocol::sign::Touch;
+use crate::protocol::sign::ObjectAccess;
 use crate::rules::Act;
 use crate::time::Millis;
 
@@ -19,7 +19,7 @@ const DROPPER_GRACE: Duration = Duration::from_mins(5);
 
 impl Access<'_> {
     /// The dataset whose files an S3 request touches, if it is this workspace's or shared with it.
-    pub fn dataset_touched(&self, touch: &Touch) -> Option<ObjectId> {
+    pub fn dataset_touched(&self, touch: &ObjectAccess) -> Option<ObjectId> {
         let found = self.snapshot.holders_of(&touch.location).find(|dataset| {
             // A table's own location is a folder. As a key it would be a file beside the table.
             let is_inside = touch.lists || !dataset.locations.contains(&touch.location);

@@ -48,7 +48,7 @@ pub struct Field {
     pub path: String,
     /// The field's primitive type, in lower case and with no spaces. It is empty for any other
     /// type.
-    pub kind: String,
+    pub primitive_type: String,
     /// Whether the field, and every struct that it is in, is required.
     pub required: bool,
     /// Whether the field is in a list or a map.
@@ -72,7 +72,7 @@ impl Field {
             all.push(Self {
                 id: column.id,
                 path: column.name.clone(),
-                kind: primitive(&column.iceberg_type),
+                primitive_type: primitive(&column.iceberg_type),
                 required: column.required,
                 repeated: false,
                 doc: column.doc.clone(),
@@ -114,7 +114,7 @@ impl Field {
                 all.push(Self {
                     id,
                     path: path.clone(),
-                    kind: primitive(&field["type"]),
+                    primitive_type: primitive(&field["type"]),
                     required,
                     repeated: parent.repeated,
                     doc: field["doc"].as_str().map(str::to_owned),
@@ -142,7 +142,7 @@ impl Field {
 
     /// Whether the field holds one primitive value for each row.
     pub fn is_leaf(&self) -> bool {
-        !self.repeated && !self.kind.is_empty()
+        !self.repeated && !self.primitive_type.is_empty()
     }
 
     /// Finds the field with exactly this name, or else one that differs only by letter case.

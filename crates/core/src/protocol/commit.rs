@@ -62,7 +62,7 @@ const TABLE_REQUIREMENTS: &[&str] = &[
 
 /// What a commit's route says about its body.
 #[derive(Clone, Debug)]
-pub enum Shape {
+pub enum CommitTarget {
     /// The commit is to the one dataset that the path names.
     One(Kind, Ident),
     /// The body names each of its tables.
@@ -88,7 +88,7 @@ pub struct TableCommit<'a> {
     pub updates: Updates<'a>,
     /// Whether it changes columns, the comment or a view's text, or moves `main` to an older
     /// snapshot.
-    pub reshapes: bool,
+    pub changes_details: bool,
     /// The totals of the snapshot that it adds to `main`.
     pub totals: Option<Totals>,
     /// Its first updates, in words for the ledger.
@@ -110,9 +110,13 @@ pub struct TableCommit<'a> {
 }
 
 /// Reads a commit's body into one part for each dataset.
-pub fn read<'a>(body: &'a Body, shape: &Shape, max_tables: usize) -> Result<Vec<TableCommit<'a>>> {
+pub fn read<'a>(
+    body: &'a Body,
+    shape: &CommitTarget,
+    max_tables: usize,
+) -> Result<Vec<TableCommit<'a>>> {
     let object = body.object()?;
-    let Shape::One(kind, named) = shape else {
+    let CommitTarget::One(kind, named) = shape else {
         return read_transaction(&object, max_tables);
     };
     if let Some(identifier) = object.object("identifier")? {
@@ -194,7 +198,7 @@ impl<'a> TableCommit<'a> {
             ident,
             needs: Privileges::NONE,
             updates: Updates::default(),
-            reshapes: false,
+            changes_details: false,
             totals: None,
             described: Vec::new(),
             assigned_uuid: None,
@@ -247,7 +251,7 @@ impl<'a> TableCommit<'a> {
             "set-properties" => return self.read_set_properties(update),
             "remove-properties" => return self.read_remove_properties(update),
 
-            "set-current-schema" | "set-current-view-version" => self.reshapes = true,
+            "set-current-schema" | "set-current-view-version" => self.changes_details = true,
             "set-snapshot-ref" | "remove-snapshot-ref" => self.read_ref_update(update)?,
             "add-snapshot" => self.read_snapshot(update)?,
             "assign-uuid" => self.assigned_uuid = Some(update.require("uuid")?),
@@ -280,7 +284,7 @@ impl<'a> TableCommit<'a> {
             .filter(|snapshot| Some(snapshot.added.id) == id);
         self.totals =
             added.map(|snapshot| Totals::from_summary(|key| snapshot.summary.get(key).ok()?));
-        self.reshapes |= added.is_none();
+        self.changes_details |= added.is_none();
         Ok(())
     }
 
@@ -343,7 +347,7 @@ impl<'a> TableCommit<'a> {
             Privilege::WriteProperties
         };
         self.needs |= privilege.into();
-        self.reshapes |= key == "comment";
+        self.changes_details |= key == "comment";
     }
 
     pub fn requirements(&self) -> Result<Vec<Object<'a>>> {
@@ -369,7 +373,7 @@ impl<'a> TableCommit<'a> {
 
     /// Edits the commit for the upstream. It puts the upstream's identifier in place of the
     /// client's, preserves views' namespaces, and cancels moves to the default location.
-    pub fn address(&self, splice: &mut Splice<'a>, identifier: String) {
+    pub fn rewrite_for_upstream(&self, splice: &mut Splice<'a>, identifier: String) {
         if self.object.raw("identifier").is_some() {
             splice.set(&self.object, "identifier", identifier);
         }

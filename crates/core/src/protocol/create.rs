@@ -80,7 +80,7 @@ impl<'a> Create<'a> {
     }
 
     /// Returns the body as the upstream is to get it.
-    pub fn renamed(&self, upstream_name: &str, location: Option<&str>) -> Bytes {
+    pub fn body_for_upstream(&self, upstream_name: &str, location: Option<&str>) -> Bytes {
         let mut splice = Splice::new(self.body.bytes());
         splice.set_text(&self.object, "name", upstream_name);
         if let Some(location) = location {

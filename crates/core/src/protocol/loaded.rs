@@ -113,7 +113,7 @@ impl<'a> Loaded<'a> {
 
     /// Returns the answer without its per-caller fields and its closing brace, so that a caller's
     /// own fields can follow. `body` must be what this was read from.
-    pub fn head(&self, body: &Bytes) -> Bytes {
+    pub fn shared_prefix(&self, body: &Bytes) -> Bytes {
         let is_kept = |field: &&Field<'_>| !PER_CALLER_FIELDS.contains(&&*field.key);
         let kept = || self.object.fields.iter().filter(is_kept);
 

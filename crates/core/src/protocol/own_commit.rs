@@ -14,7 +14,11 @@ use crate::ledger::LedgerEntry;
 ///
 /// `loaded` is the table or view as it is now. `entries` are the commit's in the ledger, and must
 /// not be empty.
-pub fn only(loaded: &[u8], entries: &[LedgerEntry], location: &Location) -> Result<String> {
+pub fn answer_with_only_commit(
+    loaded: &[u8],
+    entries: &[LedgerEntry],
+    location: &Location,
+) -> Result<String> {
     let current = metadata::read::<LoadResult<Value>>(loaded)?.metadata;
 
     let is_own = |snapshot: &&Value| {

@@ -58,7 +58,7 @@ pub struct SignRequest {
 
 /// An object or folder that a request reads or writes.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Touch {
+pub struct ObjectAccess {
     pub location: Location,
     pub writes: bool,
     /// Whether the location is a folder to list, not an object.
@@ -68,14 +68,14 @@ pub struct Touch {
 /// One way to read a request's address. The bucket may be the path's first segment, or the start of
 /// the host.
 #[derive(Debug)]
-pub struct Reading {
+pub struct AddressInterpretation {
     /// The S3 service, as `scheme://host[:port]`. The reading holds only if that is the dataset's
     /// own.
     pub service: String,
-    pub touches: Vec<Touch>,
+    pub accesses: Vec<ObjectAccess>,
 }
 
-impl Touch {
+impl ObjectAccess {
     fn read(location: Location) -> Self {
         Self {
             location,
@@ -163,7 +163,7 @@ impl SignRequest {
 
     /// Returns each reading of the address by which the request may be signed. It fails if there
     /// is none.
-    pub fn readings(&self) -> Result<Vec<Reading>> {
+    pub fn interpretations(&self) -> Result<Vec<AddressInterpretation>> {
         let uri = self
             .parse_uri()
             .ok_or_else(|| refuse("its address is malformed"))?;
@@ -180,12 +180,12 @@ impl SignRequest {
         let query = read_query(uri.query().unwrap_or_default())?;
         let path = uri.path().strip_prefix('/').unwrap_or_default();
 
-        let read_as = |host: &str, bucket: &str, key: &str| -> Result<Reading> {
+        let read_as = |host: &str, bucket: &str, key: &str| -> Result<AddressInterpretation> {
             let mut touches = self.touches(bucket, key, &query)?;
-            touches.extend(copy_source.clone().map(Touch::read));
-            Ok(Reading {
+            touches.extend(copy_source.clone().map(ObjectAccess::read));
+            Ok(AddressInterpretation {
                 service: origin(scheme, host),
-                touches,
+                accesses: touches,
             })
         };
         let mut readings = Vec::new();
@@ -216,7 +216,7 @@ impl SignRequest {
     }
 
     /// Returns what the request touches, if it is to this bucket and percent-encoded key.
-    fn touches(&self, bucket: &str, key: &str, query: &Parameters) -> Result<Vec<Touch>> {
+    fn touches(&self, bucket: &str, key: &str, query: &Parameters) -> Result<Vec<ObjectAccess>> {
         let object = || object_at(bucket, &unescape(key)?);
         let is_to_object = !key.is_empty();
         let is_in_upload = query.contains_key("uploadId");
@@ -225,7 +225,7 @@ impl SignRequest {
         match self.method.as_str() {
             "GET" | "HEAD" if is_to_object && !is_in_upload => {
                 allow_only(query, READ_QUERY)?;
-                Ok(vec![Touch::read(object()?)])
+                Ok(vec![ObjectAccess::read(object()?)])
             }
             "POST" if is_to_object && !is_in_upload && !query.contains_key("uploads") => {
                 allow_only(query, &[])?;
@@ -235,7 +235,7 @@ impl SignRequest {
             }
             "GET" | "PUT" | "POST" | "DELETE" if is_to_object => {
                 allow_only(query, WRITE_QUERY)?;
-                Ok(vec![Touch::write(object()?)])
+                Ok(vec![ObjectAccess::write(object()?)])
             }
             "POST" if query.contains_key("delete") => {
                 allow_only(query, &["delete", "x-id"])?;
@@ -250,7 +250,7 @@ impl SignRequest {
                 else {
                     return Err(refuse("a listing must stay inside one table"));
                 };
-                Ok(vec![Touch::list(object_at(bucket, folder)?)])
+                Ok(vec![ObjectAccess::list(object_at(bucket, folder)?)])
             }
             method => Err(refuse(format_args!(
                 "{method} on this address is not an action on objects"
@@ -259,7 +259,7 @@ impl SignRequest {
     }
 
     /// Returns the objects that the body of a bulk delete names.
-    fn bulk_deleted(&self, bucket: &str) -> Result<Vec<Touch>> {
+    fn bulk_deleted(&self, bucket: &str) -> Result<Vec<ObjectAccess>> {
         let Some(body) = &self.body else {
             return Err(refuse("a bulk delete must come with its body"));
         };
@@ -269,7 +269,7 @@ impl SignRequest {
             ));
         };
         keys.iter()
-            .map(|key| object_at(bucket, key).map(Touch::write))
+            .map(|key| object_at(bucket, key).map(ObjectAccess::write))
             .collect()
     }
 }

@@ -28,7 +28,7 @@ pub const TOTALS: [&str; 6] = [
 pub struct TableState {
     pub uuid: Option<Uuid>,
     pub refs: BTreeMap<String, Ref>,
-    pub snapshots: HashMap<i64, Link>,
+    pub snapshots: HashMap<i64, SnapshotInfo>,
     pub properties: Properties,
     pub layout: Layout,
     pub counters: Counters,
@@ -49,13 +49,13 @@ pub struct Counters {
     pub default_spec_id: Option<i64>,
     pub default_sort_order_id: Option<i64>,
     #[serde(deserialize_with = "null_as_default")]
-    pub partition_specs: Vec<Spec>,
+    pub partition_specs: Vec<PartitionSpecId>,
 }
 
 /// A partition spec, of which only the id matters here.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct Spec {
+pub struct PartitionSpecId {
     pub spec_id: i32,
 }
 
@@ -92,7 +92,7 @@ impl Ref {
     }
 
     /// Makes the `set-snapshot-ref` update that stores this ref under `name`.
-    pub fn setting(&self, name: &str) -> Value {
+    pub fn to_update(&self, name: &str) -> Value {
         let mut update = json!(self);
         update["action"] = "set-snapshot-ref".into();
         update["ref-name"] = name.into();
@@ -105,7 +105,7 @@ impl Ref {
 }
 
 /// One snapshot of a table.
-pub struct Link {
+pub struct SnapshotInfo {
     pub parent: Option<i64>,
     /// The summary's `operation`. It is empty if a snapshot of format 1 has none.
     pub operation: String,
@@ -119,7 +119,7 @@ pub struct Link {
     summary: Option<Box<RawValue>>,
 }
 
-impl Link {
+impl SnapshotInfo {
     /// Returns one value of the snapshot's summary.
     pub fn summary(&self, key: &str) -> Option<String> {
         let json = self.summary.as_ref()?.get();
@@ -153,7 +153,7 @@ struct StoredSnapshot {
     summary: Option<Box<RawValue>>,
 }
 
-impl From<StoredSnapshot> for Link {
+impl From<StoredSnapshot> for SnapshotInfo {
     fn from(stored: StoredSnapshot) -> Self {
         let mut snapshot = Self {
             parent: stored.parent_snapshot_id,
@@ -199,7 +199,7 @@ impl TableState {
     pub fn add_snapshot(&mut self, json: &str) -> Result<()> {
         let stored: StoredSnapshot = metadata::read(json.as_bytes())?;
         let id = stored.snapshot_id;
-        self.snapshots.entry(id).or_insert(Link {
+        self.snapshots.entry(id).or_insert(SnapshotInfo {
             is_proposed: true,
             ..stored.into()
         });

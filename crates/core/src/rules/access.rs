@@ -56,7 +56,7 @@ impl<'a> Access<'a> {
 
     /// Picks one table from each store that holds tables of an object, so that the gateway can test
     /// whether it can read files there. It picks none unless the caller manages the object.
-    pub fn one_table_a_store(&self, on: ObjectId) -> Vec<(String, Permit)> {
+    pub fn one_table_per_store(&self, on: ObjectId) -> Vec<(String, Permit)> {
         let Some(object) = self.snapshot.object(on).filter(|_| self.manages(on)) else {
             return Vec::new();
         };
@@ -119,7 +119,7 @@ impl<'a> Access<'a> {
             .map(|object| self.path(object))
             .unwrap_or_default();
         NamedRule::new(
-            (&rule.demand).into(),
+            (&rule.spec).into(),
             rule.name.to_string(),
             on.into(),
             except,
@@ -135,6 +135,6 @@ impl<'a> Access<'a> {
         } = self.named_rule(rule);
         let except = self.manages(rule.on).then_some(except);
         let binds = binds(self.snapshot, rule, writer);
-        RuleDetails::new((&rule.demand).into(), name, on, rule.mode, except, binds)
+        RuleDetails::new((&rule.spec).into(), name, on, rule.mode, except, binds)
     }
 }

@@ -13,11 +13,11 @@ pub enum Act<'a> {
     /// Creating an empty table, or undropping one.
     Create,
     /// Registering or moving an existing table into a schema that the rule covers.
-    BringIn,
+    RegisterOrMoveIn,
     /// Renaming the table.
     Rename,
     /// Renaming the table in a schema that keeps rebuilds, so that another table can succeed it.
-    GiveWay,
+    RenameForRebuild,
     /// Renaming a schema or catalog below the rule's object, which frees the names of its tables.
     RenameParent,
     /// Moving the table to a schema that the rule does not cover.
@@ -39,21 +39,25 @@ impl Act<'_> {
             Self::Drop => Some("drop it"),
             Self::RegisterOver => Some("register other metadata over it"),
             Self::MoveOut => Some("move it out of the rule's reach"),
-            Self::GiveWay => Some("rename it away in a schema where another table can succeed it"),
+            Self::RenameForRebuild => {
+                Some("rename it away in a schema where another table can succeed it")
+            }
             Self::RenameParent => {
                 Some("rename it, and let other tables take the names of those in it")
             }
             Self::TakeFormerName => Some("put another dataset under the name that it left"),
-            Self::Commit(..) | Self::WriteFiles | Self::Create | Self::BringIn | Self::Rename => {
-                None
-            }
+            Self::Commit(..)
+            | Self::WriteFiles
+            | Self::Create
+            | Self::RegisterOrMoveIn
+            | Self::Rename => None,
         }
     }
 
     /// What to do instead of this act, if the rule's kind has no advice of its own.
     pub(super) fn default_advice(self) -> &'static str {
         match self {
-            Self::BringIn => "Create an empty table and write to a branch of it",
+            Self::RegisterOrMoveIn => "Create an empty table and write to a branch of it",
             Self::TakeFormerName => "Choose another name",
             _ => "Leave it in its place",
         }
@@ -78,7 +82,7 @@ impl Verdict {
         Self::Broken(how.into())
     }
 
-    /// The refusal of [`Act::BringIn`] by a rule that has had no say in what the table holds.
+    /// The refusal of [`Act::RegisterOrMoveIn`] by a rule that has had no say in what the table holds.
     pub(super) fn unchecked_contents() -> Self {
         Self::broken("bring it here with whatever it holds")
     }

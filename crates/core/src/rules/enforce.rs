@@ -24,7 +24,7 @@ pub struct Judgement {
     /// Whether some rule cannot tell without the table.
     pub needs_table: bool,
     /// The rules that cannot tell without the commit's manifests.
-    pub need_files: Vec<Arc<Rule>>,
+    pub rules_needing_files: Vec<Arc<Rule>>,
 }
 
 impl Judgement {
@@ -38,7 +38,7 @@ impl Judgement {
     ) -> Self {
         let verdicts = rules
             .filter(|rule| binds(snapshot, rule, writer))
-            .map(|rule| (rule, rule.demand.judge(act)));
+            .map(|rule| (rule, rule.spec.judge(act)));
         Self::from_verdicts(snapshot, verdicts, object, act)
     }
 
@@ -52,7 +52,7 @@ impl Judgement {
         for (rule, verdict) in verdicts {
             match verdict {
                 Verdict::Holds => {}
-                Verdict::NeedsFiles => judgement.need_files.push(rule.clone()),
+                Verdict::NeedsFiles => judgement.rules_needing_files.push(rule.clone()),
                 Verdict::NeedsTable => judgement.needs_table = true,
                 Verdict::Broken(how) => {
                     judgement.breached.push(rule.clone());
@@ -125,7 +125,7 @@ fn refusal(
         }
     };
     let name = rule.name.as_str();
-    let spec = &rule.demand;
+    let spec = &rule.spec;
     let set_on = snapshot.object(rule.on).map(describe).unwrap_or_default();
     let guarded = describe(object);
     let advice = spec.advice(act);
@@ -141,7 +141,7 @@ impl Permit {
         self.snapshot
             .rules_reaching(self.dataset().into())
             .any(|rule| {
-                rule.demand.logic().allows_only_appends()
+                rule.spec.logic().allows_only_appends()
                     && rule.mode == RuleMode::Refuse
                     && binds(&self.snapshot, rule, writer)
             })
@@ -204,7 +204,7 @@ impl Access<'_> {
     ///
     /// Whoever may rename a container may also remove the rules on it, so only those from above
     /// guard the names of its tables.
-    pub fn obey_rename(&self, container: &Arc<Container>) -> Result<()> {
+    pub fn check_container_rename(&self, container: &Arc<Container>) -> Result<()> {
         self.check_rules(container, Act::Rename)?;
 
         let object = Object::from(container);
@@ -218,7 +218,7 @@ impl Access<'_> {
             .rules_reaching(object)
             .filter(|rule| rule.on != container.id)
             // A rule that any rename breaks has had its breach noted already.
-            .filter(|rule| rule.demand.judge(Act::Rename) == Verdict::Holds)
+            .filter(|rule| rule.spec.judge(Act::Rename) == Verdict::Holds)
             .filter(|_| holds_tables());
         self.enforce(None, rules_above, object, Act::RenameParent)?;
         Ok(())
@@ -226,12 +226,12 @@ impl Access<'_> {
 
     /// Narrows the privileges that the caller holds on a dataset to those that its storage access
     /// goes by. The writers of a frozen table get a reader's.
-    pub fn unfrozen(&self, dataset: &Arc<Dataset>, held: Privileges) -> Privileges {
+    pub fn storage_privileges(&self, dataset: &Arc<Dataset>, held: Privileges) -> Privileges {
         if !held.has(Privilege::WriteData) {
             return held;
         }
         for rule in self.snapshot.rules_reaching(dataset.into()) {
-            if rule.demand.logic().refuses_all_writes() && rule.mode == RuleMode::Refuse {
+            if rule.spec.logic().refuses_all_writes() && rule.mode == RuleMode::Refuse {
                 let writer = self.writer_under(self.operation_targeting(dataset.into()));
                 if binds(self.snapshot, rule, writer) {
                     return held & Privilege::ReadData.with_implied();
@@ -251,7 +251,7 @@ impl WriteAccess<'_, '_> {
     }
 
     /// Checks a drop. A dataset that is only declared has no data, so only its own rules count.
-    pub fn obey_drop(&self, dataset: &Arc<Dataset>) -> Result<()> {
+    pub fn check_drop_rules(&self, dataset: &Arc<Dataset>) -> Result<()> {
         let rules = self.access.snapshot.rules_reaching(dataset.into());
         let rules = rules.filter(|rule| !dataset.lifecycle.is_declared() || rule.on == dataset.id);
         self.access
@@ -261,7 +261,7 @@ impl WriteAccess<'_, '_> {
 
     /// Checks the act by which a dataset gets its name, against its own rules and against those of
     /// any table that was renamed away from that name.
-    pub fn obey_naming(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
+    pub fn check_naming_rules(&self, named: &Arc<Dataset>, act: Act<'_>) -> Result<()> {
         self.check_rules(named, act)?;
         if let Some(former_holder) = self.access.snapshot.renamed_from(named) {
             self.check_rules(former_holder, Act::TakeFormerName)?;
@@ -271,7 +271,7 @@ impl WriteAccess<'_, '_> {
 
     /// Checks a move to `schema` against the rules that would stop or start covering the dataset.
     /// There are none if that is its own schema.
-    pub fn obey_move(&self, dataset: &Arc<Dataset>, schema: &Arc<Container>) -> Result<()> {
+    pub fn check_move_rules(&self, dataset: &Arc<Dataset>, schema: &Arc<Container>) -> Result<()> {
         let snapshot = self.access.snapshot;
         let moved = Arc::new(dataset.moved_to(schema, &dataset.name));
         let rules_only_over = |one: &Arc<Dataset>, other: &Arc<Dataset>| {
@@ -286,8 +286,12 @@ impl WriteAccess<'_, '_> {
             .enforce(self.operation, left, dataset.into(), Act::MoveOut)?;
 
         let entered = rules_only_over(&moved, dataset);
-        self.access
-            .enforce(self.operation, entered, (&moved).into(), Act::BringIn)?;
+        self.access.enforce(
+            self.operation,
+            entered,
+            (&moved).into(),
+            Act::RegisterOrMoveIn,
+        )?;
         Ok(())
     }
 }

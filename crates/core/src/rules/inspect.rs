@@ -32,7 +32,7 @@ struct ResolvedRule {
 impl ResolvedRule {
     fn new(mut rule: Arc<Rule>, table: ObjectId, layout: &Layout) -> Self {
         let field = rule
-            .demand
+            .spec
             .column()
             .and_then(|column| column.resolve(table, layout));
         // A bound rule is shown with the name that its column has now.
@@ -45,7 +45,7 @@ impl ResolvedRule {
     }
 
     fn logic(&self) -> &dyn RuleLogic {
-        self.rule.demand.logic()
+        self.rule.spec.logic()
     }
 }
 
@@ -82,7 +82,7 @@ impl Inspection {
     }
 
     /// Whether every rule is content with the counts of rows that `delta` has so far.
-    pub fn keeps_enough_rows(&self, delta: &Delta) -> bool {
+    pub fn has_enough_row_counts(&self, delta: &Delta) -> bool {
         !self
             .rules
             .iter()
@@ -93,7 +93,7 @@ impl Inspection {
     pub fn results(&self, delta: Result<&Delta, &str>) -> Vec<CheckResult> {
         let result = |(rule, finding): (&Arc<Rule>, Finding)| {
             Some(CheckResult {
-                expects: rule.demand.reported_check()?,
+                expects: rule.spec.reported_check()?,
                 rule: rule.name.to_string(),
                 mode: rule.mode,
                 outcome: finding.outcome,

@@ -85,7 +85,7 @@ crate::rule_fields!(api_type! {
 
 impl NamedRule {
     /// Returns the request that sets this rule.
-    pub fn fields(&self) -> NewRule {
+    pub fn to_request(&self) -> NewRule {
         NewRule::new(
             self.rule_fields(),
             self.on.clone(),
@@ -114,6 +114,6 @@ impl RuleDetails {
         let refuses_all_writes = |spec: RuleSpec| spec.logic().refuses_all_writes();
         self.binds
             && self.mode == RuleMode::Refuse
-            && self.rule_fields().demand().is_ok_and(refuses_all_writes)
+            && self.rule_fields().to_spec().is_ok_and(refuses_all_writes)
     }
 }

@@ -14,7 +14,7 @@ pub struct Rule {
     pub name: Name,
     /// The table that the rule covers, or the container all of whose tables it covers.
     pub on: ObjectId,
-    pub demand: RuleSpec,
+    pub spec: RuleSpec,
     /// The principals and groups that the rule does not bind, sorted.
     pub except: Vec<PrincipalId>,
     pub mode: RuleMode,
@@ -32,19 +32,19 @@ impl Rule {
 
     /// Returns the field id of the rule's column, if the rule is on a table and is bound there.
     pub fn field_id(&self) -> Option<i64> {
-        self.demand.column()?.field_id_in(self.on)
+        self.spec.column()?.field_id_in(self.on)
     }
 
     /// Whether the rule names a column, but has no field id for it in the object that it is on.
     pub fn is_unbound(&self) -> bool {
-        self.demand.column().is_some() && self.field_id().is_none()
+        self.spec.column().is_some() && self.field_id().is_none()
     }
 
     /// Returns the same rule, bound to this column of its table.
     #[must_use]
     pub fn with_column(&self, id: i64, name: &str) -> Self {
         let mut rule = self.clone();
-        rule.demand.set_column(ColumnRef {
+        rule.spec.set_column(ColumnRef {
             name: name.to_owned(),
             bound: Some((self.on, id)),
         });

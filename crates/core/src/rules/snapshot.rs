@@ -118,7 +118,7 @@ impl Record for Rule {
 
 /// Describes a rule, as in `protected-ref main, except publisher`.
 fn describe(diff: &SnapshotDiff<'_>, rule: &Rule) -> String {
-    let mut parts = vec![rule.demand.to_string()];
+    let mut parts = vec![rule.spec.to_string()];
     if rule.mode != RuleMode::Refuse {
         parts.push(rule.mode.to_string());
     }

@@ -74,7 +74,7 @@ pub struct Delta {
     /// The files that are added, other than by compaction.
     pub added: Vec<FileStats>,
     /// Whether a data file is removed, other than by compaction.
-    pub loses_files: bool,
+    pub removes_files: bool,
     /// The most rows that the removed files can hold.
     pub rows_removed: u64,
     /// The live rows before the move. They are counted only if a rule needs them.
@@ -88,5 +88,5 @@ pub struct Delta {
     /// any other write.
     pub has_false_compaction: bool,
     /// Whether the branch is rolled back to one of its own earlier snapshots.
-    pub goes_back: bool,
+    pub is_rollback: bool,
 }

@@ -168,7 +168,7 @@ impl Access<'_> {
     fn permit_to_drop(&self, dataset: &Arc<Dataset>) -> Result<Permit> {
         let writing = self.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
-        writing.obey_drop(dataset)?;
+        writing.check_drop_rules(dataset)?;
         Ok(permit)
     }
 
@@ -188,13 +188,13 @@ impl Access<'_> {
 
         let can_be_succeeded = self.snapshot.keeps_rebuilds(dataset.schema);
         let leaving = if can_be_succeeded {
-            Act::GiveWay
+            Act::RenameForRebuild
         } else {
             Act::Rename
         };
-        writing.obey_move(dataset, schema)?;
+        writing.check_move_rules(dataset, schema)?;
         writing.check_rules(dataset, leaving)?;
-        writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Rename)?;
+        writing.check_naming_rules(&Arc::new(dataset.moved_to(schema, name)), Act::Rename)?;
         Ok(permit)
     }
 
@@ -231,8 +231,8 @@ impl Access<'_> {
             writing.require(schema, Privilege::Create)?;
         }
 
-        writing.obey_move(dataset, schema)?;
-        writing.obey_naming(&Arc::new(dataset.moved_to(schema, name)), Act::Create)?;
+        writing.check_move_rules(dataset, schema)?;
+        writing.check_naming_rules(&Arc::new(dataset.moved_to(schema, name)), Act::Create)?;
         Ok(permit)
     }
 

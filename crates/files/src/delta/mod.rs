@@ -62,7 +62,7 @@ impl TableFiles<'_> {
         let (first, last) = tokio::try_join!(self.list(table, from), self.list(table, to))?;
         let mut delta = Delta {
             only_compacts: true,
-            goes_back: to.is_some_and(|to| table.ancestry(from).any(|id| id == to)),
+            is_rollback: to.is_some_and(|to| table.ancestry(from).any(|id| id == to)),
             ..Delta::default()
         };
 
@@ -102,7 +102,7 @@ impl TableFiles<'_> {
         let old_manifests = manifests_only_in(before, after);
         // If nothing is left, there is no need to count what went.
         if !old_manifests.is_empty() && after.with_live_files().next().is_none() {
-            delta.loses_files = true;
+            delta.removes_files = true;
             delta.rows_removed = u64::MAX;
             return Ok(());
         }
@@ -120,7 +120,7 @@ impl TableFiles<'_> {
         let changes = FileChanges::between(old_entries, new_entries);
 
         for entry in changes.removed_of(Content::Data) {
-            delta.loses_files = true;
+            delta.removes_files = true;
             delta.rows_removed = delta.rows_removed.saturating_add(entry.stats.rows);
         }
         let added = changes.added.into_iter().map(|entry| entry.stats);

@@ -156,7 +156,7 @@ impl TableFiles<'_> {
         after: &SnapshotManifests,
         inspection: &Inspection,
     ) -> Result<()> {
-        if inspection.keeps_enough_rows(delta) {
+        if inspection.has_enough_row_counts(delta) {
             return Ok(());
         }
 
@@ -168,7 +168,7 @@ impl TableFiles<'_> {
         delta.rows_before = manifests.rough_count(before);
         delta.rows_after = manifests.rough_count(after);
         // With no deletes, the rough count is exact.
-        if manifests.by_path.is_empty() || inspection.keeps_enough_rows(delta) {
+        if manifests.by_path.is_empty() || inspection.has_enough_row_counts(delta) {
             return Ok(());
         }
 

@@ -7,7 +7,7 @@ use http::header::{CACHE_CONTROL, ETAG, IF_NONE_MATCH};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use icefront_core::catalog::{Kind, Relation};
 use icefront_core::error::{Error, Result};
-use icefront_core::protocol::commit::Shape;
+use icefront_core::protocol::commit::CommitTarget;
 use icefront_core::protocol::create::Register;
 use icefront_core::protocol::path::Query;
 use icefront_core::protocol::rest::{CreateNamespace, Rename, UpdateProperties};
@@ -98,10 +98,10 @@ impl Api {
                 )
             }
             Iceberg::UpdateTable | Iceberg::ReplaceView => {
-                self.commit(input, Shape::One(kind, params.ident()?))
+                self.commit(input, CommitTarget::One(kind, params.ident()?))
                     .await?
             }
-            Iceberg::CommitTransaction => self.commit(input, Shape::Transaction).await?,
+            Iceberg::CommitTransaction => self.commit(input, CommitTarget::Transaction).await?,
             Iceberg::RenameTable | Iceberg::RenameView => datasets
                 .rename(call, kind, &Rename::read(&body.object()?)?)
                 .await
@@ -172,7 +172,7 @@ impl Api {
         Ok(metadata_response(loaded))
     }
 
-    async fn commit(&self, input: &RouteInput<'_>, target: Shape) -> Result<Response> {
+    async fn commit(&self, input: &RouteInput<'_>, target: CommitTarget) -> Result<Response> {
         let commits = &self.components.commits;
         let committed = commits.commit(input.call, &target, input.body).await?;
         Ok(self.commit_response(committed))

@@ -10,13 +10,14 @@ fn touched(service: &str, method: &str, uri: &str, more: &Value) -> Result<Vec<S
     body.as_object_mut()
         .unwrap()
         .extend(more.as_object().cloned().unwrap_or_default());
-    let readings = SignRequest::read(&Object::parse(&body.to_string(), "it")?)?.readings()?;
+    let readings =
+        SignRequest::read(&Object::parse(&body.to_string(), "it")?)?.interpretations()?;
     let reading = readings
         .into_iter()
         .find(|reading| reading.service == service)
         .ok_or_else(|| refuse("host"))?;
     Ok(reading
-        .touches
+        .accesses
         .iter()
         .map(|t| format!("{}:{}", if t.writes { 'w' } else { 'r' }, t.location))
         .collect())

@@ -49,7 +49,7 @@ impl RuleLogic for AppendOnly {
             ));
         }
         let adds_deletes = delta.added.iter().any(|file| file.content != Content::Data);
-        if delta.loses_files || adds_deletes {
+        if delta.removes_files || adds_deletes {
             return Some(Finding::failed("an append whose manifests remove rows"));
         }
         None
@@ -331,7 +331,7 @@ mod tests {
             (adding(Content::EqualityDeletes), removes_rows),
             (
                 Delta {
-                    loses_files: true,
+                    removes_files: true,
                     ..Delta::default()
                 },
                 removes_rows,
@@ -339,7 +339,7 @@ mod tests {
             (
                 Delta {
                     has_false_compaction: true,
-                    loses_files: true,
+                    removes_files: true,
                     ..Delta::default()
                 },
                 Some("a \"replace\" snapshot whose manifests do not keep the number of rows"),
@@ -360,7 +360,12 @@ mod tests {
 
     #[test]
     fn a_table_may_be_created_renamed_or_brought_in() {
-        for act in [Act::Create, Act::Rename, Act::BringIn, Act::WriteFiles] {
+        for act in [
+            Act::Create,
+            Act::Rename,
+            Act::RegisterOrMoveIn,
+            Act::WriteFiles,
+        ] {
             assert_eq!(AppendOnly.judge(act), Holds);
         }
     }

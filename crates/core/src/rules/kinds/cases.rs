@@ -14,7 +14,7 @@ use crate::rules::stats::{Content, FileStats};
 fn read(mut fields: Value) -> Result<RuleSpec> {
     fields["on"] = json!(["main"]);
     let request: NewRule = serde_json::from_value(fields).unwrap();
-    request.rule_fields().demand()
+    request.rule_fields().to_spec()
 }
 
 pub fn spec(fields: Value) -> RuleSpec {
@@ -33,7 +33,7 @@ pub fn assert_forms(fields: Value, shown: &str, stored: &str) {
     assert_eq!(spec.to_string(), shown);
     assert_eq!(serde_json::to_string(&spec).unwrap(), stored);
     assert_eq!(serde_json::from_str::<RuleSpec>(stored).unwrap(), spec);
-    assert_eq!(RuleFields::from(&spec).demand().unwrap(), spec);
+    assert_eq!(RuleFields::from(&spec).to_spec().unwrap(), spec);
 }
 
 /// A table with `main` at snapshot 2, the tag `v1` at 1, and two branches that go on from `main`.

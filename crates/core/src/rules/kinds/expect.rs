@@ -62,7 +62,7 @@ impl RuleLogic for Expectation {
     fn judge(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Commit(updates, table) => defer_to_files(updates, table),
-            Act::BringIn => Verdict::unchecked_contents(),
+            Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
             _ => Verdict::Holds,
         }
     }
@@ -123,7 +123,7 @@ impl RuleLogic for Expectation {
                 self.judge_column(column, change)
             }
             _ if delta.only_compacts => None,
-            Self::RowsAdded { .. } if delta.goes_back => None,
+            Self::RowsAdded { .. } if delta.is_rollback => None,
             Self::RowsAdded { min, max } => Some(rows::judge_added(*min, *max, delta)),
             Self::RowsKept { millionths } => Some(rows::judge_kept(*millionths, delta)),
         }

@@ -42,7 +42,7 @@ crate::rule_fields!(declare_rule_fields! {});
 
 impl RuleFields {
     /// Validates the fields, and returns the rule that they describe.
-    pub fn demand(&self) -> Result<RuleSpec> {
+    pub fn to_spec(&self) -> Result<RuleSpec> {
         let spec = RuleSpec::read(self)?;
 
         let taken = Self::from(&spec).names_given();

@@ -17,7 +17,7 @@ impl RuleLogic for Frozen {
             Act::WriteFiles => Verdict::broken("write its files"),
             Act::Create => Verdict::broken("create it"),
             Act::Rename => Verdict::broken("rename it"),
-            Act::BringIn => Verdict::unchecked_contents(),
+            Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
             _ => Verdict::broken("change it"),
         }
     }
@@ -59,7 +59,10 @@ mod tests {
             (Act::WriteFiles, "write its files"),
             (Act::Create, "create it"),
             (Act::Rename, "rename it"),
-            (Act::BringIn, "bring it here with whatever it holds"),
+            (
+                Act::RegisterOrMoveIn,
+                "bring it here with whatever it holds",
+            ),
             (Act::Drop, "drop it"),
         ] {
             assert_eq!(rule.judge(act), Verdict::broken(how));

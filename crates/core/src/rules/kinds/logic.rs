@@ -199,7 +199,7 @@ mod tests {
                 (Act::RegisterOver, "register other metadata over it", stay),
                 (Act::MoveOut, "move it out of the rule's reach", stay),
                 (
-                    Act::GiveWay,
+                    Act::RenameForRebuild,
                     "rename it away in a schema where another table can succeed it",
                     stay,
                 ),

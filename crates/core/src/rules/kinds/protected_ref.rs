@@ -28,7 +28,7 @@ impl RuleLogic for ProtectedRef {
     fn judge(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Commit(updates, table) => self.judge_commit(updates, table),
-            Act::BringIn => Verdict::unchecked_contents(),
+            Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
             _ => Verdict::Holds,
         }
     }
@@ -207,9 +207,12 @@ mod tests {
         for act in [Act::Create, Act::Rename, Act::WriteFiles] {
             assert_eq!(rule.judge(act), Holds);
         }
-        assert_eq!(rule.judge(Act::BringIn), Verdict::unchecked_contents());
         assert_eq!(
-            rule.advice(Act::BringIn),
+            rule.judge(Act::RegisterOrMoveIn),
+            Verdict::unchecked_contents()
+        );
+        assert_eq!(
+            rule.advice(Act::RegisterOrMoveIn),
             "Create an empty table and write to a branch of it"
         );
         assert_eq!(

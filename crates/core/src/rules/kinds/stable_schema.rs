@@ -403,7 +403,12 @@ mod tests {
 
     #[test]
     fn a_table_may_be_created_renamed_or_brought_in() {
-        for act in [Act::Create, Act::Rename, Act::BringIn, Act::WriteFiles] {
+        for act in [
+            Act::Create,
+            Act::Rename,
+            Act::RegisterOrMoveIn,
+            Act::WriteFiles,
+        ] {
             assert_eq!(StableSchema.judge(act), Holds);
         }
     }

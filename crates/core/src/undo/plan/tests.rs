@@ -132,7 +132,7 @@ impl Fixture {
             workspace: self.ann.workspace,
             name: Name::new("keep").unwrap(),
             on: self.schemas[schema].id,
-            demand: spec,
+            spec,
             except: Vec::new(),
             mode: RuleMode::Refuse,
             since: Millis::now(),

@@ -25,7 +25,11 @@ enum Side {
 impl Range {
     /// Reads the ends by the type of `field`. The error says why they do not fit it.
     pub(super) fn of(field: &Field, min: Option<&str>, max: Option<&str>) -> Result<Self, String> {
-        let Field { path, kind, .. } = field;
+        let Field {
+            path,
+            primitive_type: kind,
+            ..
+        } = field;
         let column_type = OrderedType::of(kind)
             .ok_or_else(|| format!("{path} is of the type {kind}, which has no range"))?;
         let parse = |text: &str| {

@@ -25,7 +25,7 @@ pub(super) fn judge_kept(millionths: u32, delta: &Delta) -> Finding {
             "equality deletes, which do not say how many rows they remove",
         );
     }
-    if !delta.loses_files && !adds(Content::PositionDeletes) {
+    if !delta.removes_files && !adds(Content::PositionDeletes) {
         return Finding::passed("no loss of rows");
     }
     let (Some(before), Some(after)) = (delta.rows_before, delta.rows_after) else {
@@ -57,7 +57,7 @@ fn most_rows_lost(delta: &Delta) -> u64 {
     let lost = delta
         .rows_removed
         .saturating_add(rows_added(delta, Content::PositionDeletes));
-    if delta.goes_back {
+    if delta.is_rollback {
         // The files that a rollback brings back may be under deletes that stay.
         return lost;
     }

@@ -235,7 +235,10 @@ fn files_are_read_only_if_main_moves() {
         assert_eq!(rule.advice(act), "Mend the data or its statistics");
     }
 
-    assert_eq!(rule.judge(Act::BringIn), Verdict::unchecked_contents());
+    assert_eq!(
+        rule.judge(Act::RegisterOrMoveIn),
+        Verdict::unchecked_contents()
+    );
     for act in [Act::Create, Act::Rename, Act::WriteFiles] {
         assert_eq!(rule.judge(act), Holds);
     }
@@ -369,7 +372,7 @@ fn rows_added_counts_the_rows_of_new_data_files() {
         (compacting(data(50), data(50)), "nothing"),
         (
             Delta {
-                goes_back: true,
+                is_rollback: true,
                 ..adding([])
             },
             "nothing",
@@ -383,7 +386,7 @@ fn rows_kept_passes_only_if_every_possible_count_does() {
     let rule = spec(expect(json!({"check": "rows-kept", "share": 0.9})));
     let count = |[least, most]: [u64; 2]| Some(RowCount { least, most });
     let removing = |rows_removed, before, after| Delta {
-        loses_files: true,
+        removes_files: true,
         rows_removed,
         rows_before: count(before),
         rows_after: count(after),
@@ -410,7 +413,7 @@ fn rows_kept_passes_only_if_every_possible_count_does() {
         (rewriting(), "passed: a change from 50..100 rows to 45..95"),
         (
             Delta {
-                goes_back: true,
+                is_rollback: true,
                 ..rewriting()
             },
             "cannot-be-shown: a change from 50..100 rows to 45..95",
