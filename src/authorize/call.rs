@@ -110,7 +110,7 @@ impl Call {
             pending.planned.push(AuditedObjectChange {
                 workspace: object.workspace(),
                 subject: object.into(),
-                alteration: change,
+                change,
             });
         }
     }

@@ -73,7 +73,7 @@ fn judge<T>(
 ) -> Verdict<T> {
     let decisions = RefCell::default();
     let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions)
-        .and_then(|access| decide(&access.labelled(call.label.as_ref())));
+        .and_then(|access| decide(&access.with_operation_id(call.label.as_ref())));
     Verdict {
         result,
         version: snapshot.version,

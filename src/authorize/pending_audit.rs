@@ -230,6 +230,6 @@ fn attach_changes(
                 events.push(context.event(decision));
                 events.len() - 1
             });
-        events[position].changes.push(change.alteration);
+        events[position].changes.push(change.change);
     }
 }

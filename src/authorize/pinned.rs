@@ -35,6 +35,6 @@ impl Pinned {
     pub fn look<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
         let decisions = RefCell::default();
         let access = Access::enter(&self.snapshot, &self.identity, &self.scope, &decisions)?;
-        Ok(inspect(&access.labelled(self.label.as_ref())))
+        Ok(inspect(&access.with_operation_id(self.label.as_ref())))
     }
 }

@@ -79,7 +79,8 @@ impl SnapshotView {
                 if identity.expires_at().has_passed() {
                     return Err(ErrorKind::Unauthenticated.with("The token has expired"));
                 }
-                Access::enter(&snapshot, identity, scope, &decisions)?.labelled(label.as_ref())
+                Access::enter(&snapshot, identity, scope, &decisions)?
+                    .with_operation_id(label.as_ref())
             }
             Viewer::Owner(owner) => Access::on_behalf_of(&snapshot, owner, &decisions)?,
         };

@@ -33,7 +33,7 @@ fn events_of_succession(
         return Vec::new();
     };
 
-    let mut events = pending_audit::operator_events("rebuild", before.alterations(writes));
+    let mut events = pending_audit::operator_events("rebuild", before.audit_changes(writes));
     for event in &mut events {
         event.principal = creator.name.to_string();
     }
@@ -44,7 +44,8 @@ fn events_of_succession(
 /// created one may succeed the table that had its name.
 fn writes_to_take_name(snapshot: &IndexSnapshot, old: &Dataset, next: Dataset) -> Vec<RecordWrite> {
     let is_new = old.lifecycle.creator().is_some() && old.lifecycle.declaration().is_none();
-    let predecessor_keeps = |grant: &Grant| grant.principal == old.owner && roles::lets_drop(grant);
+    let predecessor_keeps =
+        |grant: &Grant| grant.principal == old.owner && roles::allows_drop(grant);
     let named = Dataset { id: old.id, ..next };
     snapshot.writes_to_take_name(named, is_new.then_some(old.owner), predecessor_keeps)
 }
@@ -118,7 +119,7 @@ impl Authorizer {
                 Transition::To(next) => vec![Dataset { id: old.id, ..next }.into()],
                 Transition::Remove => draft.writes_to_remove(old.into()),
             };
-            writes.extend(draft.ending_vacancies(&writes));
+            writes.extend(draft.writes_to_cancel_released_names(&writes));
 
             for write in writes {
                 draft.apply(write.clone());
@@ -155,9 +156,9 @@ impl Authorizer {
             Transition::Remove => snapshot.writes_to_remove(old.into()),
         };
         if old.kind == Kind::Table {
-            writes.extend(snapshot.vacating(old.id, &old.locations, remains));
+            writes.extend(snapshot.writes_to_release_locations(old.id, &old.locations, remains));
         }
-        writes.extend(snapshot.ending_vacancies(&writes));
+        writes.extend(snapshot.writes_to_cancel_released_names(&writes));
 
         transaction.actor = permit.actor().cloned();
         transaction.commit(writes).await?;

@@ -112,11 +112,15 @@ impl Authorizer {
         transaction.actor = actor_of(call, &verdict.decisions, chosen_id);
         let (mut writes, value) = self.accept(call, verdict)?;
 
-        writes.extend(transaction.snapshot.ending_vacancies(&writes));
+        writes.extend(
+            transaction
+                .snapshot
+                .writes_to_cancel_released_names(&writes),
+        );
         if let Some(mut pending) = call.pending_audit() {
             pending
                 .planned
-                .extend(transaction.snapshot.alterations(&writes));
+                .extend(transaction.snapshot.audit_changes(&writes));
         }
         quotas::check(&self.quotas, &transaction.snapshot, &writes)?;
 

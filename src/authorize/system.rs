@@ -81,7 +81,7 @@ impl System {
         action: &str,
         writes: Vec<RecordWrite>,
     ) -> Result<()> {
-        let audited = transaction.snapshot.alterations(&writes);
+        let audited = transaction.snapshot.audit_changes(&writes);
         let events = pending_audit::operator_events(action, audited);
         transaction.keep_events(&events).await?;
 
@@ -101,7 +101,7 @@ impl System {
         let audited = AuditedObjectChange {
             workspace: dataset.workspace,
             subject: Object::from(dataset).into(),
-            alteration: change,
+            change,
         };
         let events = pending_audit::operator_events(action, vec![audited]);
         self.snapshots.index().store_events(&events).await

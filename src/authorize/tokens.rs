@@ -58,7 +58,7 @@ fn group_updates(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<RecordWri
 
     let mut writes = Vec::new();
     for old in snapshot.webhooks() {
-        if let Some(owner) = updated(snapshot, &tokens, &old.owner, Caller::following) {
+        if let Some(owner) = updated(snapshot, &tokens, &old.owner, Caller::with_token_groups) {
             let webhook = Webhook {
                 owner,
                 ..Webhook::clone(old)
@@ -72,8 +72,11 @@ fn group_updates(snapshot: &IndexSnapshot, users: &[Arc<User>]) -> Vec<RecordWri
         };
         // A statement may take longer than a token lasts, so a newer token does not shorten what
         // the opener was given.
-        let apply =
-            |opener: &Caller, token: &User| opener.following(token).vouched_through(vouched.end);
+        let apply = |opener: &Caller, token: &User| {
+            opener
+                .with_token_groups(token)
+                .with_groups_valid_until(vouched.end)
+        };
         if let Some(opener) = updated(snapshot, &tokens, &old.opener, apply) {
             let operation = Operation {
                 opener,
@@ -117,7 +120,7 @@ impl Call {
             None => Caller::new(current.id, current.workspace, current.name.clone()),
         };
         match &self.identity {
-            Identity::User(user) => caller.following(user),
+            Identity::User(user) => caller.with_token_groups(user),
             Identity::Service { .. } => caller,
         }
     }

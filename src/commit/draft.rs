@@ -79,7 +79,7 @@ impl Drafter<'_> {
         let mut properties = Vec::new();
         if kind == METADATA_CHANGE {
             let set = change.properties_set.iter().take(MAX_PROPERTY_DIGESTS);
-            properties.extend(set.map(|(key, value)| Evidence::trace_of(key, value)));
+            properties.extend(set.map(|(key, value)| Evidence::property_digest(key, value)));
         }
         properties.extend(new_schema_digest(&change.updates));
 

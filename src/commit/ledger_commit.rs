@@ -37,7 +37,9 @@ impl LedgerCommit<'_> {
 
     /// Whether it adds a snapshot or a table, which proves afterwards that it landed.
     pub(super) fn leaves_proof(&self) -> bool {
-        self.entries.iter().any(|entry| entry.evidence.exists())
+        self.entries
+            .iter()
+            .any(|entry| entry.evidence.is_findable())
     }
 
     pub(super) fn permit_for(&self, entry: &LedgerEntry) -> Option<&Permit> {

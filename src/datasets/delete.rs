@@ -195,7 +195,7 @@ impl Datasets {
                 .map(|remains| remains.with_purge(plan, why));
 
             let transition = if guards.keeps_rebuilds(current.schema) {
-                current.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFE)
+                current.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFETIME)
             } else {
                 current.remove(&table.lifecycle)
             };

@@ -174,7 +174,7 @@ impl Namespaces {
             }
             check_properties(access, &self.config.storage, parent, None, &created)?;
 
-            let mut writes = access.record_of(&access.caller)?;
+            let mut writes = access.writes_to_create_principal(&access.caller)?;
             writes.push(created.into());
             Ok((writes, ()))
         };

@@ -28,7 +28,7 @@ impl Datasets {
     pub(crate) async fn reconcile(&self, system: &System) {
         let snapshot = system.snapshot();
         let permits: Vec<Permit> = snapshot
-            .unsettled()
+            .datasets_by_due_time()
             .take_while(|(due, _)| due.has_passed())
             .map(|(_, dataset)| system.permit(dataset))
             .collect();
@@ -173,10 +173,10 @@ async fn audit_deletion(system: &System, permit: &Permit) -> Result<()> {
 /// Removes the released names that have lapsed, and the names of removed containers that no dataset
 /// is in any more. It writes to the Index only if `snapshot` has some.
 async fn forget_old_names(system: &System, snapshot: &IndexSnapshot) {
-    if snapshot.spent_vacancies().next().is_some() {
+    if snapshot.expired_released_names().next().is_some() {
         let forget = |latest: &IndexSnapshot| {
             let writes = latest
-                .spent_vacancies()
+                .expired_released_names()
                 .map(|released| RecordWrite::RemoveReleasedName(released.slot.clone()))
                 .collect();
             Ok((writes, ()))
@@ -184,8 +184,8 @@ async fn forget_old_names(system: &System, snapshot: &IndexSnapshot) {
         let _ = system.change("retention", forget).await;
     }
 
-    if !snapshot.forgetting_names().is_empty() {
-        let forget = |latest: &IndexSnapshot| Ok((latest.forgetting_names(), ()));
+    if !snapshot.writes_to_forget_former_names().is_empty() {
+        let forget = |latest: &IndexSnapshot| Ok((latest.writes_to_forget_former_names(), ()));
         let _ = system.change("retention", forget).await;
     }
 }

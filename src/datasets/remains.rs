@@ -61,7 +61,7 @@ impl Datasets {
     pub(crate) async fn finish_purges(&self, system: &System) {
         let snapshot = system.snapshot();
         let permits: Vec<_> = snapshot
-            .unsettled()
+            .datasets_by_due_time()
             .take_while(|(due, _)| due.has_passed())
             .filter(|(_, dataset)| dataset.lifecycle.as_remains().is_some())
             .map(|(_, dataset)| system.permit(dataset))

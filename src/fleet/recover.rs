@@ -77,8 +77,8 @@ fn describe_missed(
     }
 
     let mut findings = Vec::new();
-    for change in before.alterations(&writes) {
-        let mut finding = Finding::new(verdict, topic, change.alteration.to_string());
+    for change in before.audit_changes(&writes) {
+        let mut finding = Finding::new(verdict, topic, change.change.to_string());
         if let Some(id) = change.subject.object {
             // An object that the changes remove has a name only in the older snapshot.
             let exists_after = after.object(id).is_some();

@@ -113,7 +113,7 @@ fn shows_effects(table: &TableState, evidence: &Evidence) -> bool {
     let mut digests: Vec<_> = table
         .properties
         .iter()
-        .map(|(key, value)| Evidence::trace_of(key, value))
+        .map(|(key, value)| Evidence::property_digest(key, value))
         .collect();
     digests.extend(table.layout.current_schema().map(schema_digest));
 
@@ -150,7 +150,7 @@ pub(crate) fn new_schema_digest(updates: &Updates<'_>) -> Option<String> {
 
 /// The digest of a schema's columns, which the ledger keeps as that of a property with no name.
 fn schema_digest(schema: &Schema) -> String {
-    Evidence::trace_of("", &to_json(&schema.fields))
+    Evidence::property_digest("", &to_json(&schema.fields))
 }
 
 #[cfg(test)]
@@ -163,7 +163,7 @@ mod tests {
 
     fn setting(key: &str, value: &str) -> Evidence {
         Evidence {
-            properties: vec![Evidence::trace_of(key, value)],
+            properties: vec![Evidence::property_digest(key, value)],
             ..Evidence::default()
         }
     }

@@ -37,7 +37,7 @@ impl Commits {
         let mut last_loaded = None;
 
         for entry in commit.entries {
-            if !entry.evidence.exists() {
+            if !entry.evidence.is_findable() {
                 continue;
             }
             let creates = entry.evidence.creates;

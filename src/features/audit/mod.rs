@@ -176,7 +176,7 @@ fn describe_event(
         changes: stored
             .changes
             .into_iter()
-            .map(|change| change.with_names_that(may_show))
+            .map(|change| change.retain_names(may_show))
             .collect(),
     }
 }

@@ -101,7 +101,7 @@ impl Feed {
             };
             view.look(|access| {
                 for entry in &entries {
-                    page.changes.extend(access.change(entry, on));
+                    page.changes.extend(access.feed_change(entry, on));
                     if page.changes.len() == limit {
                         page.next = entry.cursor;
                         return;
@@ -187,7 +187,7 @@ impl Feed {
             };
             let entries = self.index.feed_entries(filter).await?;
             let shown = |access: &Access<'_>| {
-                changes.extend(entries.iter().filter_map(|one| access.change(one, on)));
+                changes.extend(entries.iter().filter_map(|one| access.feed_change(one, on)));
             };
             view.look(shown)?;
             match entries.get(size - 1).filter(|_| changes.len() < limit) {

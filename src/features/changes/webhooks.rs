@@ -95,7 +95,7 @@ impl ChangeService {
                 secret: old.is_none().then(|| event::secret(&webhook)),
             };
 
-            let mut changes = access.record_of(&access.caller)?;
+            let mut changes = access.writes_to_create_principal(&access.caller)?;
             if old.is_none() || request.after.is_some() {
                 changes.push(RecordWrite::WebhookCursor(webhook.id, start));
             }
@@ -110,7 +110,7 @@ impl ChangeService {
         let plan = |access: &Access<'_>| {
             let found = access
                 .webhook_named(&Name::new(name)?)
-                .filter(|webhook| access.may_know(webhook));
+                .filter(|webhook| access.may_see_webhook(webhook));
             let webhook = found.ok_or_else(|| {
                 ErrorKind::NotFound.with(format!("Webhook does not exist: {name}"))
             })?;

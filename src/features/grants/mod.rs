@@ -103,7 +103,7 @@ impl GrantService {
             for (grant, named) in &mut grants {
                 named.warning = access
                     .principal(grant.principal)
-                    .and_then(|grantee| access.doubt_about(grant, grantee));
+                    .and_then(|grantee| access.grant_warning(grant, grantee));
             }
             Ok((grants, access.owners_reaching(object)?))
         };
@@ -213,7 +213,7 @@ impl GrantService {
         let (principal, principal_records) = self.principals.find(access, &request.principal)?;
 
         let asked = Grant::new(object.id(), principal.id, privilege)
-            .until(request.expires_at.map(|time| time.0));
+            .with_expiry(request.expires_at.map(|time| time.0));
         let grant = match action {
             GrantAction::Give => access.limit_grant_expiry(&asked),
             GrantAction::Revoke => asked,
@@ -221,7 +221,7 @@ impl GrantService {
         let expires_at = grant.expires_at.map(Into::into);
         let named = NamedGrant {
             expires_at,
-            warning: access.doubt_about(&grant, &principal),
+            warning: access.grant_warning(&grant, &principal),
             ..NamedGrant::new(&*principal.name, privilege, access.path(object).into())
         };
         Ok(CheckedGrant {

@@ -139,7 +139,7 @@ impl GroupService {
         let name = full_name(name)?;
         call.intends([Verb::Drop.of(&name)]);
         let plan = |access: &Access<'_>| {
-            let changes = access.removal_of_groups(&[find_group(access, &name)?])?;
+            let changes = access.writes_to_remove_groups(&[find_group(access, &name)?])?;
             access.refuse_lockout(&changes)?;
             Ok((changes, ()))
         };

@@ -145,7 +145,7 @@ impl OperationService {
             if access.caller.id == open.opener.id {
                 renewed.opener = call
                     .caller_to_keep(access, Some(&open.opener))
-                    .vouched_through(renewed.lease_until);
+                    .with_groups_valid_until(renewed.lease_until);
             }
             Ok(Some(renewed))
         })

@@ -47,7 +47,7 @@ impl OperationService {
             let lease_until = Millis::now() + lease;
             let opener = call
                 .caller_to_keep(access, None)
-                .vouched_through(lease_until);
+                .with_groups_valid_until(lease_until);
             let targets = request.targets.iter().map(|target| target.to_vec());
             let inputs = request.inputs.iter().map(|names| find_input(access, names));
             let operation = Operation {
@@ -66,7 +66,7 @@ impl OperationService {
             };
 
             let report = report_on(access, &operation, Vec::new());
-            let mut changes = access.record_of(&access.caller)?;
+            let mut changes = access.writes_to_create_principal(&access.caller)?;
             changes.push(operation.into());
             Ok((changes, report))
         };

@@ -87,7 +87,7 @@ impl PolicyService {
             };
 
             // Of two mentions, the one that lasts longer counts.
-            let key = checked.grant.until(None);
+            let key = checked.grant.with_expiry(None);
             if wanted
                 .get(&key)
                 .is_none_or(|earlier| end(earlier) < end(&checked))
@@ -164,7 +164,7 @@ impl DroppedGrants {
             } else if let Some(end) = listed_end
                 && end < grant.expires_at.unwrap_or(NO_END)
             {
-                changes.push(grant.until(Some(end)).into());
+                changes.push(grant.with_expiry(Some(end)).into());
                 difference.changed.push(NamedGrant {
                     expires_at: Some(end.into()),
                     ..named

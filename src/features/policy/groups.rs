@@ -51,7 +51,7 @@ impl PolicyService {
             }
         }
         if prune && !unlisted.is_empty() {
-            changes.extend(access.removal_of_groups(&unlisted)?);
+            changes.extend(access.writes_to_remove_groups(&unlisted)?);
             access.refuse_lockout(&changes)?;
         }
         Ok((changes, difference))

@@ -236,7 +236,7 @@ impl PolicyService {
         let (of_tags, tags) = of_tags?.unwrap_or_default();
 
         let removed_grant = |change: &RecordWrite| match change {
-            RecordWrite::RemoveGrant(grant) => current.get(&grant.until(None)),
+            RecordWrite::RemoveGrant(grant) => current.get(&grant.with_expiry(None)),
             _ => None,
         };
         if policy.grants.is_some() {

@@ -79,6 +79,6 @@ impl PrincipalLookup {
         groups: &[String],
     ) -> Result<Caller> {
         let groups = groups.iter().map(|name| Ok(self.find(access, name)?.0));
-        access.as_member_of(subject, &groups.collect::<Result<Vec<_>>>()?)
+        access.with_assumed_groups(subject, &groups.collect::<Result<Vec<_>>>()?)
     }
 }

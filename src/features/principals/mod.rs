@@ -163,7 +163,7 @@ impl PrincipalService {
             let subject =
                 self.principals
                     .assuming(access, Caller::from(&*principal), &query.group)?;
-            let mut all = access.reach(&subject)?;
+            let mut all = access.holdings_of(&subject)?;
             Ok(Reach {
                 principal: details(access, &principal),
                 groups: access.principal_names(&subject.groups),

@@ -312,7 +312,7 @@ fn plan_create(
         node: node(access, object),
         on: access.path(object).into(),
     };
-    let mut changes = access.record_of(owner)?;
+    let mut changes = access.writes_to_create_principal(owner)?;
     changes.push(RecordWrite::Resource(resource));
     Ok((changes, answer))
 }

@@ -149,7 +149,7 @@ impl ShareService {
                 schema: Some(schema.id),
                 ..Share::clone(share)
             };
-            let mut changes = access.record_of(&access.caller)?;
+            let mut changes = access.writes_to_create_principal(&access.caller)?;
             changes.extend([schema.into(), accepted.into()]);
             Ok((changes, ()))
         };
@@ -160,7 +160,7 @@ impl ShareService {
     async fn end(&self, call: &Call, id: ObjectId) -> Result<()> {
         self.authorizer
             .change(call, |access| {
-                Ok((access.ending(access.managed_share(id)?), ()))
+                Ok((access.writes_to_end_share(access.managed_share(id)?), ()))
             })
             .await
     }

@@ -47,7 +47,7 @@ impl UndoService {
                 "A create of {id} is not settled yet. Nothing was changed; try again in a minute"
             )));
         }
-        let mut histories = NameHistory::of_each(changes);
+        let mut histories = NameHistory::from_changes(changes);
         for (dataset, history) in &mut histories {
             if history.before.is_some() {
                 history.successor = self.index.successor(*dataset).await?;
@@ -157,7 +157,7 @@ impl UndoService {
     ) -> Vec<RecordWrite> {
         let retention = &self.config.retention;
         let until = Millis::now() + retention.undrop.max(MIN_RETENTION);
-        access.undoing_names(plan, histories, |dataset| {
+        access.writes_for_name_plan(plan, histories, |dataset| {
             dataset.dropped(access.caller.id, until, retention.purge_dropped)
         })
     }

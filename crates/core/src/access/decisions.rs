@@ -82,7 +82,9 @@ impl<'a> Access<'a> {
     fn subject_by_names(&self, names: Vec<String>) -> Subject {
         Subject {
             object: None,
-            within: self.snapshot.within(self.workspace.id, &names),
+            within: self
+                .snapshot
+                .catalog_and_schema_ids(self.workspace.id, &names),
             names,
         }
     }

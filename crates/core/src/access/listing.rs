@@ -116,7 +116,10 @@ impl<'a> Access<'a> {
 
     /// The dropped datasets that the caller manages.
     pub fn dropped_datasets(&self) -> impl Iterator<Item = (&'a Arc<Dataset>, &'a Dropped)> {
-        let unsettled = self.snapshot.unsettled().map(|(_, dataset)| dataset);
+        let unsettled = self
+            .snapshot
+            .datasets_by_due_time()
+            .map(|(_, dataset)| dataset);
         let dropped =
             unsettled.filter_map(|dataset| Some((dataset, dataset.lifecycle.as_dropped()?)));
         dropped.filter(|(dataset, _)| self.held(*dataset).has(Privilege::Manage))
@@ -161,7 +164,7 @@ impl<'a> Access<'a> {
 
     /// The dropped dataset in whose locations a file lies, if the caller manages it.
     pub fn dropped_containing(&self, file: &Location, kind: Kind) -> Option<&'a Arc<Dataset>> {
-        let mut holders = self.snapshot.holders_of(file);
+        let mut holders = self.snapshot.usable_claimants_of(file);
         holders.find(|old| {
             old.lifecycle.as_dropped().is_some() && old.kind == kind && self.manages(old.id)
         })
@@ -198,7 +201,7 @@ impl<'a> Access<'a> {
         let Some(schema) = self.resolve(ident.namespace.iter().map(String::as_str)) else {
             return false;
         };
-        self.snapshot.unsettled().any(|(_, dataset)| {
+        self.snapshot.datasets_by_due_time().any(|(_, dataset)| {
             dataset.lifecycle.creator() == Some(self.caller.id)
                 && dataset.schema == schema.id()
                 && dataset.name.as_str() == ident.name

@@ -61,7 +61,7 @@ impl<'a> Access<'a> {
         }
 
         // Prefer the schema that the request came through, and then one that the caller may see.
-        let schemas = self.snapshot.receiving(self.workspace.id, dataset);
+        let schemas = self.snapshot.receiving_schemas(self.workspace.id, dataset);
         schemas.min_by_key(|schema| {
             let is_last_used = schema.id == self.last_received.get();
             let is_visible = self.sees((*schema).into());

@@ -52,9 +52,11 @@ impl<'a> Access<'a> {
             && let Some(creator) = stage.lifecycle.creator()
             && let Some(remains) = stage.to_remains(LeftBy::Stage, creator, &stage.locations)
         {
-            return self
-                .snapshot
-                .vacating(stage.id, &stage.locations, Some(remains));
+            return self.snapshot.writes_to_release_locations(
+                stage.id,
+                &stage.locations,
+                Some(remains),
+            );
         }
         Vec::new()
     }
@@ -80,7 +82,11 @@ impl<'a> Access<'a> {
             };
             let locations = std::slice::from_ref(location);
             let remains = as_table.to_remains(LeftBy::Volume, self.caller.id, locations);
-            writes.extend(self.snapshot.vacating(resource.id, locations, remains));
+            writes.extend(self.snapshot.writes_to_release_locations(
+                resource.id,
+                locations,
+                remains,
+            ));
         }
         writes
     }

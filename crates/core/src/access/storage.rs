@@ -20,12 +20,15 @@ const DROPPER_GRACE: Duration = Duration::from_mins(5);
 impl Access<'_> {
     /// The dataset whose files an S3 request touches, if it is this workspace's or shared with it.
     pub fn dataset_touched(&self, touch: &ObjectAccess) -> Option<ObjectId> {
-        let found = self.snapshot.holders_of(&touch.location).find(|dataset| {
-            // A table's own location is a folder. As a key it would be a file beside the table.
-            let is_inside = touch.lists || !dataset.locations.contains(&touch.location);
-            let is_own = dataset.workspace == self.workspace.id;
-            is_inside && (is_own || self.receiving_schema((*dataset).into()).is_some())
-        });
+        let found = self
+            .snapshot
+            .usable_claimants_of(&touch.location)
+            .find(|dataset| {
+                // A table's own location is a folder. As a key it would be a file beside the table.
+                let is_inside = touch.lists || !dataset.locations.contains(&touch.location);
+                let is_own = dataset.workspace == self.workspace.id;
+                is_inside && (is_own || self.receiving_schema((*dataset).into()).is_some())
+            });
         found.map(|dataset| dataset.id)
     }
 

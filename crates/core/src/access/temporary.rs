@@ -41,7 +41,7 @@ impl Access<'_> {
     /// memberships, and refuses other lasting access. Every plan comes through here, so that no
     /// route can forget it.
     pub fn limit_to_manage_expiry(&self, writes: Vec<RecordWrite>) -> Result<Vec<RecordWrite>> {
-        if !self.snapshot.has_access_that_ends() || !self.has_used_manage() {
+        if !self.snapshot.has_temporary_access() || !self.has_used_manage() {
             return Ok(writes);
         }
 
@@ -111,7 +111,7 @@ impl Access<'_> {
             Some(old) => old.expires_at.unwrap_or(FOREVER),
             None => NOT_HELD,
         };
-        grant.until(bounded(
+        grant.with_expiry(bounded(
             grant.expires_at,
             limit.unwrap_or(FOREVER),
             existing,

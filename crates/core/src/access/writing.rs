@@ -83,7 +83,7 @@ impl WriteAccess<'_, '_> {
     /// The write that creates the opener's principal record, if it has none yet. It needs one
     /// before it can own anything.
     pub fn writes_to_create_opener(&self) -> Result<Vec<RecordWrite>> {
-        self.access.record_of(self.opener())
+        self.access.writes_to_create_principal(self.opener())
     }
 
     /// Binds a declaration whose name this change chooses to the opener, unless the opener is a
@@ -136,7 +136,7 @@ impl WriteAccess<'_, '_> {
         // A table with grants, shares or rules of its own succeeds another only for a manager of
         // that one. Otherwise a rebuilder could grant itself anything on its own table, and carry
         // that into another's place.
-        let may_succeed = !snapshot.is_given_out(named.id)
+        let may_succeed = !snapshot.has_grants_shares_or_rules(named.id)
             || snapshot
                 .last_with_name(&named)
                 .is_some_and(|old| predicate::manages_permanently(snapshot, opener, old.into()));
@@ -144,7 +144,7 @@ impl WriteAccess<'_, '_> {
         let predecessor_keeps = |grant: &Grant| {
             let mut own =
                 predicate::principals(&self.access.caller).chain(predicate::principals(opener));
-            own.any(|id| id == grant.principal) && roles::lets_drop(grant)
+            own.any(|id| id == grant.principal) && roles::allows_drop(grant)
         };
         snapshot.writes_to_take_name(named, may_succeed.then_some(opener.id), predecessor_keeps)
     }

@@ -61,7 +61,7 @@ impl Verb {
 impl AuditChange {
     /// Leaves out the names of objects that fail a test.
     #[must_use]
-    pub fn with_names_that(self, may_show: impl Fn(&String) -> bool) -> Self {
+    pub fn retain_names(self, may_show: impl Fn(&String) -> bool) -> Self {
         match self.what {
             Verb::Create | Verb::Rename | Verb::Drop | Verb::Undrop | Verb::Delete => Self {
                 old: self.old.filter(&may_show),

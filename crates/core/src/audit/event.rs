@@ -76,7 +76,7 @@ impl From<Object<'_>> for Subject {
 pub struct AuditedObjectChange {
     pub workspace: ObjectId,
     pub subject: Subject,
-    pub alteration: AuditChange,
+    pub change: AuditChange,
 }
 
 impl AuditedObjectChange {
@@ -88,7 +88,7 @@ impl AuditedObjectChange {
         let about_object = |change| Self {
             workspace: object.workspace(),
             subject: object.into(),
-            alteration: change,
+            change,
         };
         changes.into_iter().map(about_object).collect()
     }

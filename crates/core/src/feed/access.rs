@@ -49,7 +49,7 @@ impl<'a> Access<'a> {
 
     /// Returns a change as the caller may know it, if it is to something that is watched and that
     /// the caller may read.
-    pub fn change(&self, published: &Published, watched: &Watched) -> Option<FeedChange> {
+    pub fn feed_change(&self, published: &Published, watched: &Watched) -> Option<FeedChange> {
         let Published { cursor, entry } = published;
         let current = self.snapshot.dataset(entry.dataset);
         if entry.workspace != self.workspace.id {
@@ -143,7 +143,7 @@ impl<'a> Access<'a> {
         let mut all: Vec<_> = self
             .snapshot
             .webhooks()
-            .filter(|webhook| self.may_know(webhook))
+            .filter(|webhook| self.may_see_webhook(webhook))
             .cloned()
             .collect();
         all.sort_by_key(|webhook| webhook.name.key());
@@ -157,7 +157,7 @@ impl<'a> Access<'a> {
     }
 
     /// Whether the caller owns a webhook, or manages its workspace.
-    pub fn may_know(&self, webhook: &Webhook) -> bool {
+    pub fn may_see_webhook(&self, webhook: &Webhook) -> bool {
         webhook.owner.workspace == self.workspace.id
             && (webhook.owner.id == self.caller.id || self.manages(self.workspace.id))
     }

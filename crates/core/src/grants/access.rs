@@ -82,7 +82,7 @@ impl<'a> Access<'a> {
             .walk(self.workspace.into())
             .flat_map(|object| self.snapshot.grants_on(object.id()));
         Ok(grants
-            .filter_map(|grant| Some((grant.until(None), self.named(&grant)?)))
+            .filter_map(|grant| Some((grant.with_expiry(None), self.named(&grant)?)))
             .collect())
     }
 
@@ -160,7 +160,7 @@ impl<'a> Access<'a> {
     }
 
     /// A warning for a grant that would not do what it seems to.
-    pub fn doubt_about(&self, grant: &Grant, grantee: &Principal) -> Option<String> {
+    pub fn grant_warning(&self, grant: &Grant, grantee: &Principal) -> Option<String> {
         let object = self.snapshot.object(grant.object)?;
         let privilege = &grant.privilege;
         let gives_any_of =

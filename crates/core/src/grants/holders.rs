@@ -23,7 +23,7 @@ impl<'a> Access<'a> {
         let mut ids = BTreeSet::new();
         let mut reached: Vec<_> = object.ancestry().collect();
         if let Object::Dataset(dataset) = object {
-            for schema in snapshot.receiving(self.workspace.id, dataset) {
+            for schema in snapshot.receiving_schemas(self.workspace.id, dataset) {
                 reached.extend(Object::from(schema).ancestry());
             }
             if let Some(operation) = dataset
@@ -98,7 +98,7 @@ impl<'a> Access<'a> {
 
     /// The grants and ownerships of `subject` and its groups, for a manager of the workspace. An
     /// ownership inside a container with the same owner is left out.
-    pub fn reach(&self, subject: &Caller) -> Result<impl Iterator<Item = Reached>> {
+    pub fn holdings_of(&self, subject: &Caller) -> Result<impl Iterator<Item = Reached>> {
         self.require(self.workspace, Privilege::Manage)?;
         let snapshot = self.snapshot;
 

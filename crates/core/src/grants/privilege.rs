@@ -124,7 +124,7 @@ impl Grant {
 
     /// The same grant with another expiry.
     #[must_use]
-    pub fn until(&self, expires_at: Option<Millis>) -> Self {
+    pub fn with_expiry(&self, expires_at: Option<Millis>) -> Self {
         Self {
             expires_at,
             ..self.clone()

@@ -69,7 +69,7 @@ pub(super) fn meaningful_on(kind: ObjectKind) -> Privileges {
 }
 
 /// Whether a grant gives `TABLE_DROP`.
-pub fn lets_drop(grant: &Grant) -> bool {
+pub fn allows_drop(grant: &Grant) -> bool {
     expand(&grant.privilege).has(Privilege::Drop)
 }
 

@@ -23,7 +23,7 @@ impl IndexSnapshot {
     }
 
     /// Lists the grants on exactly this object, including any that have ended.
-    pub(crate) fn stored_on(&self, object: ObjectId) -> impl Iterator<Item = &Grant> {
+    pub(crate) fn stored_grants_on(&self, object: ObjectId) -> impl Iterator<Item = &Grant> {
         self.grants
             .range((object, PrincipalId::NONE)..=(object, PrincipalId::MAX))
             .flat_map(|(_, grants)| grants.iter())
@@ -42,13 +42,13 @@ impl IndexSnapshot {
 
     /// Lists the current grants on exactly this object.
     pub fn grants_on(&self, object: ObjectId) -> impl Iterator<Item = Grant> {
-        self.stored_on(object)
+        self.stored_grants_on(object)
             .filter(|grant| !grant.has_ended())
             .cloned()
     }
 
     /// Whether any grant or membership has an end.
-    pub fn has_access_that_ends(&self) -> bool {
+    pub fn has_temporary_access(&self) -> bool {
         !self.grant_ends.is_empty() || !self.membership_ends.is_empty()
     }
 
@@ -178,7 +178,7 @@ impl Record for Grant {
     }
 
     fn cascade(snapshot: &IndexSnapshot, removed: Object<'_>) -> Vec<RecordWrite> {
-        let grants = snapshot.stored_on(removed.id()).cloned();
+        let grants = snapshot.stored_grants_on(removed.id()).cloned();
         grants.map(RecordWrite::RemoveGrant).collect()
     }
 

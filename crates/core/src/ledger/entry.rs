@@ -102,7 +102,7 @@ pub struct Evidence {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sets_schema: bool,
     /// Digests of the first properties that the commit sets, and of the columns that it sets. Each
-    /// is made by [`Evidence::trace_of`].
+    /// is made by [`Evidence::property_digest`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub properties: Vec<String>,
     /// The results of the checks of expectations.
@@ -129,12 +129,12 @@ pub struct Rebase {
 
 impl Evidence {
     /// Whether the commit creates a table or adds a snapshot, and so can be found if it has landed.
-    pub fn exists(&self) -> bool {
+    pub fn is_findable(&self) -> bool {
         self.creates || !self.snapshots.is_empty()
     }
 
     /// Makes the digest of a property. Values are not stored, since people put secrets in them.
-    pub fn trace_of(key: &str, value: &str) -> String {
+    pub fn property_digest(key: &str, value: &str) -> String {
         hex::encode(&Digest::of(&[key.as_bytes(), value.as_bytes()]).0[..8])
     }
 }

@@ -40,7 +40,7 @@ impl<'a> Access<'a> {
     /// Sets the operation id from the request's header. If it names one of an executor's open
     /// operations, the executor's other operations do not count.
     #[must_use]
-    pub fn labelled(mut self, label: Option<&'a OperationId>) -> Self {
+    pub fn with_operation_id(mut self, label: Option<&'a OperationId>) -> Self {
         self.label = label;
         if let Some(label) = label
             && self.is_executor()

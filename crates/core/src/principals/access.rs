@@ -49,7 +49,11 @@ impl<'a> Access<'a> {
     ///
     /// Only a token says which of an issuer's groups a user is in, so those are `assumed`. A group
     /// that no token could put `subject` in is refused.
-    pub fn as_member_of(&self, mut subject: Caller, assumed: &[Arc<Principal>]) -> Result<Caller> {
+    pub fn with_assumed_groups(
+        &self,
+        mut subject: Caller,
+        assumed: &[Arc<Principal>],
+    ) -> Result<Caller> {
         let record = Principal::new(subject.workspace, &subject.name)?;
         for group in assumed {
             if let Some(why) = why_not_assumable(group, record.issuer()) {
@@ -68,7 +72,7 @@ impl<'a> Access<'a> {
 
     /// The write that creates a user's principal record, if it has none yet. It needs one before it
     /// can own anything.
-    pub fn record_of(&self, caller: &Caller) -> Result<Vec<RecordWrite>> {
+    pub fn writes_to_create_principal(&self, caller: &Caller) -> Result<Vec<RecordWrite>> {
         match self.snapshot.principal(caller.id) {
             Some(_) => Ok(Vec::new()),
             None => Ok(vec![Principal::new(caller.workspace, &caller.name)?.into()]),
@@ -77,7 +81,7 @@ impl<'a> Access<'a> {
 
     /// The writes that remove local groups. Refuses a group that owns anything, since that would be
     /// left with no owner.
-    pub fn removal_of_groups(&self, groups: &[&Principal]) -> Result<Vec<RecordWrite>> {
+    pub fn writes_to_remove_groups(&self, groups: &[&Principal]) -> Result<Vec<RecordWrite>> {
         for group in groups {
             let owned = self
                 .snapshot
@@ -94,7 +98,9 @@ impl<'a> Access<'a> {
         }
 
         let ids = groups.iter().map(|group| group.id).collect();
-        Ok(self.snapshot.removal_of_groups(self.workspace.id, &ids))
+        Ok(self
+            .snapshot
+            .writes_to_remove_groups(self.workspace.id, &ids))
     }
 }
 

@@ -96,7 +96,7 @@ impl Caller {
     /// An older token than the last one changes nothing. Of two that are equally new, only the
     /// groups that both list count.
     #[must_use]
-    pub fn following(&self, user: &User) -> Self {
+    pub fn with_token_groups(&self, user: &User) -> Self {
         let mut groups: Vec<_> = user
             .groups
             .iter()
@@ -120,7 +120,7 @@ impl Caller {
 
     /// The same caller, whose issuer's groups count at least until `end`.
     #[must_use]
-    pub fn vouched_through(&self, end: Millis) -> Self {
+    pub fn with_groups_valid_until(&self, end: Millis) -> Self {
         let mut extended = self.clone();
         if let Some(vouched) = &mut extended.vouched {
             vouched.end = vouched.end.max(end);

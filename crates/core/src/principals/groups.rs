@@ -79,7 +79,7 @@ impl IndexSnapshot {
 
     /// The writes that remove some of a workspace's local groups, with their grants and their
     /// exceptions from rules.
-    pub fn removal_of_groups(
+    pub fn writes_to_remove_groups(
         &self,
         workspace: ObjectId,
         groups: &BTreeSet<PrincipalId>,

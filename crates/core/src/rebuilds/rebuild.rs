@@ -64,10 +64,10 @@ pub struct ReleasedName {
 
 impl ReleasedName {
     /// How long after its release a name can still make a successor.
-    pub const LIFE: Duration = Duration::from_hours(1);
+    pub const LIFETIME: Duration = Duration::from_hours(1);
 
     pub fn has_lapsed(&self) -> bool {
-        (self.since + Self::LIFE).has_passed()
+        (self.since + Self::LIFETIME).has_passed()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::time::Millis;
 
 impl IndexSnapshot {
     /// Lists every workspace's released names.
-    pub fn vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
+    pub fn released_names(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         self.released_names.values()
     }
 
@@ -22,7 +22,7 @@ impl IndexSnapshot {
     }
 
     /// Whether a dataset has grants, shares or rules of its own.
-    pub fn is_given_out(&self, dataset: ObjectId) -> bool {
+    pub fn has_grants_shares_or_rules(&self, dataset: ObjectId) -> bool {
         self.grants_on(dataset).next().is_some()
             || self.shares_of(dataset).next().is_some()
             || !self.rules_on(dataset).is_empty()
@@ -59,7 +59,7 @@ impl IndexSnapshot {
             slot: Slot::new(dataset.schema, &dataset.name),
             dataset: dataset.id,
             by,
-            was_bare: !has_other_owner && !self.is_given_out(dataset.id),
+            was_bare: !has_other_owner && !self.has_grants_shares_or_rules(dataset.id),
             since: Millis::now(),
         };
         Some(released.into())
@@ -69,7 +69,7 @@ impl IndexSnapshot {
     ///
     /// A dataset that is moved, undropped, granted on or given away after it has left a name is in
     /// use in its own right. Whatever takes that name must not take its grants away.
-    pub fn ending_vacancies(&self, writes: &[RecordWrite]) -> Vec<RecordWrite> {
+    pub fn writes_to_cancel_released_names(&self, writes: &[RecordWrite]) -> Vec<RecordWrite> {
         if self.released_names.is_empty() {
             return Vec::new();
         }
@@ -87,7 +87,7 @@ impl IndexSnapshot {
             }
         }
 
-        self.vacancies()
+        self.released_names()
             .filter(|released| in_use.contains(&released.dataset))
             .filter(|released| !written_slots.contains(&&released.slot))
             .filter(|released| self.keeps_rebuilds(released.slot.schema))
@@ -115,13 +115,13 @@ impl IndexSnapshot {
 
     /// Lists the released names that can be forgotten. Rules guard a renamed table's old name for
     /// as long as they reach that table.
-    pub fn spent_vacancies(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
+    pub fn expired_released_names(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         let is_guarded = |released: &ReleasedName| {
             let table = self.dataset(released.dataset);
             self.container(released.slot.schema).is_some()
                 && table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table))
         };
-        self.vacancies()
+        self.released_names()
             .filter(move |released| released.has_lapsed() && !is_guarded(released))
     }
 

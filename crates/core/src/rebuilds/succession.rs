@@ -61,12 +61,16 @@ impl IndexSnapshot {
     /// Returns the writes that give a table which has been succeeded all that its successor has
     /// now, except the owner. The table's own earlier grants go, so that none comes back that has
     /// been revoked since.
-    pub fn handing_back(&self, successor: ObjectId, predecessor: ObjectId) -> Vec<RecordWrite> {
+    pub fn writes_to_reverse_succession(
+        &self,
+        successor: ObjectId,
+        predecessor: ObjectId,
+    ) -> Vec<RecordWrite> {
         let reversed = Succession {
             predecessor: successor,
             successor: predecessor,
         };
-        let earlier_grants = self.stored_on(predecessor).cloned();
+        let earlier_grants = self.stored_grants_on(predecessor).cloned();
 
         let mut writes: Vec<_> = earlier_grants.map(RecordWrite::RemoveGrant).collect();
         writes.extend(self.move_tags(reversed));
@@ -147,7 +151,7 @@ impl IndexSnapshot {
         // only for the build. The next table to be built there is no successor of it.
         let was_build_name = released.was_bare
             && old.lifecycle.is_live()
-            && released.since < old.created_at + ReleasedName::LIFE;
+            && released.since < old.created_at + ReleasedName::LIFETIME;
         let is_new = self
             .dataset(named.id)
             .is_none_or(|before| !before.lifecycle.is_live());

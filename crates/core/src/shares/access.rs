@@ -62,7 +62,7 @@ impl<'a> Access<'a> {
 
     /// Returns the writes by which the caller's side ends a share. They take away the recipient's
     /// schema.
-    pub fn ending(&self, share: &Share) -> Vec<RecordWrite> {
+    pub fn writes_to_end_share(&self, share: &Share) -> Vec<RecordWrite> {
         let how = if share.provider == self.workspace.id {
             ShareEnd::Withdrawn
         } else {

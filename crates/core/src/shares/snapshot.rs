@@ -76,7 +76,7 @@ impl IndexSnapshot {
     }
 
     /// Lists the schemas of `recipient` in which another workspace's dataset shows.
-    pub fn receiving(
+    pub fn receiving_schemas(
         &self,
         recipient: ObjectId,
         dataset: &Dataset,

@@ -36,7 +36,7 @@ impl Record for FormerName {
             return Vec::new();
         };
         let is_outlived = snapshot
-            .unsettled()
+            .datasets_by_due_time()
             .any(|(_, dataset)| [dataset.catalog, dataset.schema].contains(&container.id));
         if !is_outlived {
             return Vec::new();
@@ -60,12 +60,12 @@ impl Record for FormerName {
 
 impl IndexSnapshot {
     /// Returns the writes that forget the names of removed containers which no dataset is in.
-    pub fn forgetting_names(&self) -> Vec<RecordWrite> {
+    pub fn writes_to_forget_former_names(&self) -> Vec<RecordWrite> {
         if self.former_names.is_empty() {
             return Vec::new();
         }
         let in_use: HashSet<_> = self
-            .unsettled()
+            .datasets_by_due_time()
             .flat_map(|(_, dataset)| [dataset.catalog, dataset.schema])
             .collect();
         let unused = self.former_names.keys().filter(|id| !in_use.contains(id));

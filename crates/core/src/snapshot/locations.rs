@@ -25,7 +25,7 @@ impl IndexSnapshot {
 
     /// Lists the [claimants](Self::claimants_of) whose storage can still be used. The others may
     /// share their location with a new table.
-    pub fn holders_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {
+    pub fn usable_claimants_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {
         self.claimants_of(location).filter(|dataset| {
             !dataset.lifecycle.yields_locations()
                 && !matches!(dataset.lifecycle, Lifecycle::Deleting(_))
@@ -70,7 +70,7 @@ impl IndexSnapshot {
     ///
     /// Its `remains` replace any older remains there. They do not keep a location that lies inside
     /// another table, which has taken the object's place.
-    pub fn vacating(
+    pub fn writes_to_release_locations(
         &self,
         id: ObjectId,
         locations: &[Location],

@@ -95,7 +95,7 @@ impl IndexSnapshot {
 
     /// Returns the ids of the catalog and the schema that these names begin with. Each is
     /// [`ObjectId::NONE`] if there is none.
-    pub fn within(&self, workspace: ObjectId, names: &[String]) -> [ObjectId; 2] {
+    pub fn catalog_and_schema_ids(&self, workspace: ObjectId, names: &[String]) -> [ObjectId; 2] {
         let child = |parent, name: Option<&String>| self.child_id(parent?, name?);
         let catalog = child(Some(workspace), names.first());
         let schema = child(catalog, names.get(1));
@@ -136,7 +136,7 @@ impl IndexSnapshot {
     }
 
     /// Lists the datasets in a temporary state, each with when it is due, the soonest first.
-    pub fn unsettled(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
+    pub fn datasets_by_due_time(&self) -> impl Iterator<Item = (Millis, &Arc<Dataset>)> {
         self.due
             .iter()
             .filter_map(|(due, id)| Some((*due, self.dataset(*id)?)))

@@ -205,7 +205,7 @@ impl IndexSnapshot {
     }
 
     fn grantees_and_owner(&self, object: Object<'_>) -> Vec<PrincipalId> {
-        let grants = self.stored_on(object.id());
+        let grants = self.stored_grants_on(object.id());
         let mut holders: Vec<_> = grants.map(|grant| grant.principal).collect();
         if object.owner() != PrincipalId::NONE {
             holders.push(object.owner());

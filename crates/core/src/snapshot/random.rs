@@ -65,7 +65,8 @@ impl Records {
             RecordWrite::RemoveResource((_, id)) => drop(self.resources.remove(&id)),
             RecordWrite::RemovePrincipal(id) => drop(self.principals.remove(&id)),
             RecordWrite::RemoveGrant(one) => {
-                self.grants.retain(|old| old.until(None) != one.until(None));
+                self.grants
+                    .retain(|old| old.with_expiry(None) != one.with_expiry(None));
             }
             RecordWrite::RemoveOperation(key) => drop(self.operations.remove(&key)),
             RecordWrite::RemoveShare(id) => drop(self.shares.remove(&id)),
@@ -174,7 +175,7 @@ impl Records {
                     .chain(["viewer", "editor", "admin"]);
                 let end = rng.choice([None, None, Some(Millis(1)), Some(Millis(i64::MAX))])?;
                 Grant::new(object.id(), principal.id, pick(rng, privileges)?)
-                    .until(end)
+                    .with_expiry(end)
                     .into()
             }
             (7, _) => RecordWrite::RemoveGrant(pick(rng, &self.grants)?.clone()),

@@ -138,7 +138,7 @@ impl IndexSnapshot {
     }
 
     /// Says in the audit's words what these writes would do. One that changes nothing is left out.
-    pub fn alterations(&self, writes: &[RecordWrite]) -> Vec<AuditedObjectChange> {
+    pub fn audit_changes(&self, writes: &[RecordWrite]) -> Vec<AuditedObjectChange> {
         let mut after = self.clone();
         for write in writes {
             after.apply(write.clone());

@@ -46,7 +46,7 @@ pub type NameHistories = BTreeMap<ObjectId, NameHistory>;
 
 impl NameHistory {
     /// Sums up changes for each dataset. They must come oldest first.
-    pub fn of_each(changes: Vec<NameChange>) -> NameHistories {
+    pub fn from_changes(changes: Vec<NameChange>) -> NameHistories {
         let mut histories = NameHistories::new();
         for change in changes {
             let history = histories.entry(change.dataset).or_insert_with(|| Self {

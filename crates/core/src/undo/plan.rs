@@ -284,7 +284,7 @@ impl Access<'_> {
     }
 
     /// Returns the writes that carry a plan out. `dropped` makes the record of a dropped dataset.
-    pub fn undoing_names(
+    pub fn writes_for_name_plan(
         &self,
         plan: &NamePlan,
         histories: &NameHistories,
@@ -321,7 +321,10 @@ impl Access<'_> {
                 .and_then(|id| self.snapshot.dataset(id));
             if let Some(successor) = successor {
                 restored.owner = successor.owner;
-                handed_back.extend(self.snapshot.handing_back(successor.id, *id));
+                handed_back.extend(
+                    self.snapshot
+                        .writes_to_reverse_succession(successor.id, *id),
+                );
             }
             arriving.extend(self.writes_to_undrop(restored));
         }

@@ -142,7 +142,9 @@ impl World {
     fn take(&mut self, step: Step) {
         match step {
             Give(who, what, on) => self.store(self.grant(who, what, on)),
-            GiveUntil(who, what, on, end) => self.store(self.grant(who, what, on).until(Some(end))),
+            GiveUntil(who, what, on, end) => {
+                self.store(self.grant(who, what, on).with_expiry(Some(end)))
+            }
             Own(who, name) => {
                 let owner = self.principal(who).id;
                 match self.object(name) {

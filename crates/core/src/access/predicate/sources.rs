@@ -58,7 +58,7 @@ pub(crate) fn granted_until(
     object: Object<'_>,
     privilege: Privilege,
 ) -> Option<Millis> {
-    if !snapshot.has_access_that_ends() {
+    if !snapshot.has_temporary_access() {
         return None;
     }
 
@@ -113,7 +113,7 @@ pub(crate) fn sources<'a>(
     if object.workspace() == caller.workspace {
         sources_in_workspace(snapshot, caller, object, &mut found);
     } else if let Object::Dataset(dataset) = object {
-        for schema in snapshot.receiving(caller.workspace, dataset) {
+        for schema in snapshot.receiving_schemas(caller.workspace, dataset) {
             sources_in_workspace(snapshot, caller, schema.into(), &mut found);
         }
     }

@@ -97,7 +97,8 @@ impl Fixture {
             to: self.place(after),
             at: Millis::now(),
         };
-        self.histories.extend(NameHistory::of_each(vec![change]));
+        self.histories
+            .extend(NameHistory::from_changes(vec![change]));
 
         let last_name = [now, after, before]
             .into_iter()
@@ -172,7 +173,7 @@ impl Fixture {
     fn undo(&mut self) {
         let writes = self.as_ann(|access| {
             let plan = access.plan_names(&self.histories, false).unwrap();
-            access.undoing_names(&plan, &self.histories, dropped)
+            access.writes_for_name_plan(&plan, &self.histories, dropped)
         });
         for write in writes {
             self.store(write);
