@@ -76,7 +76,7 @@ impl Audit {
             request_id: call.trace.id().into(),
             count,
         };
-        let mut reads = self.reads.own();
+        let mut reads = self.reads.lock_local();
         for decision in labelled {
             count_breach(&decision);
             let key = (decision, call.action);

@@ -112,7 +112,7 @@ impl Authorizer {
                     let covering = writes_to_cover_remains(&draft, &next);
                     let mut writes = writes_to_take_name(&draft, old, next);
                     let events = events_of_succession(&draft, old, &writes);
-                    transaction.keep_events(&events).await?;
+                    transaction.store_events(&events).await?;
                     writes.extend(covering);
                     writes
                 }

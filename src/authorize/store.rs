@@ -126,7 +126,7 @@ impl Authorizer {
 
         if let Some(Fingerprint(fingerprint)) = call.receipt()
             && let Some(outcome) = outcome_of(&value)
-            && !transaction.keep_receipt(fingerprint, outcome).await?
+            && !transaction.store_receipt(fingerprint, outcome).await?
         {
             return Err(
                 ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way")
@@ -140,7 +140,7 @@ impl Authorizer {
             Effect::Done
         };
         transaction
-            .keep_events(&call.events_to_store(effect))
+            .store_events(&call.events_to_store(effect))
             .await?;
         transaction.commit(writes).await?;
         Ok(value)

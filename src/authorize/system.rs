@@ -83,7 +83,7 @@ impl System {
     ) -> Result<()> {
         let audited = transaction.snapshot.audit_changes(&writes);
         let events = pending_audit::operator_events(action, audited);
-        transaction.keep_events(&events).await?;
+        transaction.store_events(&events).await?;
 
         transaction.author = Some(pending_audit::OPERATOR.into());
         transaction.actor = Some(operator());

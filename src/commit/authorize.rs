@@ -75,7 +75,7 @@ impl Authorized {
         let needs_exclusive =
             |allowed: &AllowedChange| !allowed.new_locations.is_empty() || allowed.needs_table;
         if request.is_transaction || self.changes.iter().any(needs_exclusive) {
-            LockMode::Alone
+            LockMode::Exclusive
         } else {
             LockMode::Shared
         }

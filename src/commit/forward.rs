@@ -141,7 +141,7 @@ impl Commits {
             lock,
             claims,
             warehouse,
-            confirmation: table_lock.calm.map(Confirmation::now),
+            confirmation: table_lock.table_version.map(Confirmation::now),
         })
     }
 

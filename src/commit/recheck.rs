@@ -76,7 +76,7 @@ impl Commits {
         let mut judgement = current.judge(&allowed.opener, Act::Commit(updates, None));
 
         if judgement.needs_table && judgement.result().is_ok() {
-            if lock_mode != LockMode::Alone {
+            if lock_mode != LockMode::Exclusive {
                 return Err(commit_conflict(format!(
                     "The rules of {} have just changed. Try again",
                     change.ident
@@ -101,7 +101,7 @@ impl Commits {
         {
             entries.to_mut()[position].evidence.checks = checks;
             self.index
-                .note_checks(&entries[position], position)
+                .store_checks(&entries[position], position)
                 .await
                 .map_err(not_sent)?;
         }

@@ -3,7 +3,7 @@
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::ledger::{Head, LedgerEntry, RefMove};
-use icefront_index::{Intent, IntentResult, LockMode, rival_once_key};
+use icefront_index::{Intent, IntentResult, LockMode, competing_once_key};
 
 use super::check::{Checked, GuardInputs, Round};
 use super::local_lock::LocalLock;
@@ -43,7 +43,7 @@ impl Commits {
         let lock = self.local_locks.try_lock(stamped.authorized.datasets());
         let lock_mode = match lock {
             Some(_) => stamped.authorized.lock_mode(request),
-            None => LockMode::NotYet,
+            None => LockMode::Waiting,
         };
 
         // It is tried again for each entry that may take another `once` key.
@@ -52,7 +52,7 @@ impl Commits {
             let intent = Intent {
                 entries: &stamped.entries,
                 changes: &stamped.feed_entries,
-                sending: lock_mode,
+                lock_mode,
                 fingerprint,
                 version,
                 arrived: request.call.arrived,
@@ -109,7 +109,7 @@ impl Commits {
     async fn competing_once_key(&self, entry: &LedgerEntry) -> Option<String> {
         let key = entry.once_key.as_ref()?;
         let holder = self.index.watched_holder(key).await.ok()??;
-        exclude_each_other(&holder, entry).then(|| rival_once_key(holder.commit, key))
+        exclude_each_other(&holder, entry).then(|| competing_once_key(holder.commit, key))
     }
 }
 

@@ -87,8 +87,8 @@ impl Commits {
 
         loop {
             if is_stored != wants_lock {
-                let stored_mode = if wants_lock { mode } else { LockMode::NotYet };
-                self.index.announce(commit, stored_mode).await?;
+                let stored_mode = if wants_lock { mode } else { LockMode::Waiting };
+                self.index.set_lock_mode(commit, stored_mode).await?;
                 is_stored = wants_lock;
             }
 
@@ -96,7 +96,7 @@ impl Commits {
             let overdue_before = Millis::now() - self.config.upstream.timeout;
             let lock = self
                 .index
-                .turn(commit, mode, overdue_before, version_of)
+                .check_table_lock(commit, mode, overdue_before, version_of)
                 .await?;
 
             // It gives way only to an older commit.

@@ -13,7 +13,7 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::metadata;
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
-use icefront_index::{Index, Stale};
+use icefront_index::{Index, StaleMark};
 use icefront_upstream::Upstream;
 use icefront_upstream::http::Reply;
 
@@ -165,7 +165,7 @@ impl DetailsRecorder {
         &self,
         system: &System,
         snapshot: &IndexSnapshot,
-        stale: Stale,
+        stale: StaleMark,
     ) -> Result<()> {
         let Some(dataset) = snapshot.dataset(stale.dataset) else {
             return self.index.forget_stale_details(stale.dataset).await;

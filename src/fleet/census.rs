@@ -11,7 +11,7 @@ use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult};
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_core::time::Millis;
-use icefront_index::Among;
+use icefront_index::HistoryRange;
 use icefront_upstream::Presence;
 use icefront_upstream::http::Reply;
 
@@ -227,7 +227,7 @@ impl Fleet {
                 }
                 ControlFlow::Continue(())
             };
-            let page = Among::Newest {
+            let page = HistoryRange::Newest {
                 before,
                 limit: LEDGER_PAGE,
             };

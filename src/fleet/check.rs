@@ -4,7 +4,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::fold;
 use icefront_core::error::Result;
 use icefront_core::protocol::path::SEPARATOR;
-use icefront_runtime::config::is_env_token;
+use icefront_runtime::config::is_plain_name;
 
 use super::upstream_names::USUAL_ENVS;
 use super::{Finding, Fleet, Verdict};
@@ -50,7 +50,7 @@ impl Fleet {
         let is_known_env = USUAL_ENVS.contains(&namespace)
             || namespace == self.config.env
             || extra_envs.iter().any(|env| env == namespace);
-        if !is_env_token(namespace) || !is_known_env {
+        if !is_plain_name(namespace) || !is_known_env {
             return wrong("not an env", "its namespace is not an env token");
         }
 

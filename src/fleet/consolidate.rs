@@ -6,7 +6,7 @@
 use icefront_core::access::Permit;
 use icefront_core::catalog::Dataset;
 use icefront_core::error::{Error, Result};
-use icefront_runtime::config::is_env_token;
+use icefront_runtime::config::is_plain_name;
 use icefront_upstream::Presence;
 
 use super::upstream_names::upstream_path;
@@ -58,7 +58,7 @@ impl Fleet {
         apply: bool,
         progress: Progress<'_>,
     ) -> Result<Vec<Finding>> {
-        if !is_env_token(env) {
+        if !is_plain_name(env) {
             return Err(Error::bad_request(format!(
                 "{env:?} is not an env token: up to 32 of a-z, 0-9, _ and -"
             )));

@@ -38,7 +38,7 @@ impl QueryThreads {
     ) -> Result<T> {
         let budget = self.budget.clone();
         let query = async move {
-            budget.room().await;
+            budget.wait_while_overdrawn().await;
             query.await
         };
         self.go_on(query).await

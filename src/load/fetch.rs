@@ -10,7 +10,7 @@ use icefront_core::error::Result;
 use icefront_core::protocol::loaded::{Loaded, StorageSettings};
 use icefront_core::protocol::view;
 use icefront_index::TableVersion;
-use icefront_runtime::concurrency::sized;
+use icefront_runtime::concurrency::blocking_if_large;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, Load};
@@ -190,7 +190,7 @@ impl Loader {
             };
             Ok((parts, extra))
         };
-        let (parts, extra) = sized(reply.body.len(), split)
+        let (parts, extra) = blocking_if_large(reply.body.len(), split)
             .await
             .map_err(|error| Failure::unreadable(&error))?;
 

@@ -34,7 +34,10 @@ impl Loader {
             return None;
         }
         let dataset = permit.dataset().id;
-        self.index.check_freshness(Some(dataset)).await?.calm
+        self.index
+            .check_freshness(Some(dataset))
+            .await?
+            .table_version
     }
 
     /// Gets a dataset's current metadata, and storage access in `mode`. It makes no request if both

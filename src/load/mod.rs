@@ -25,7 +25,7 @@ use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 use icefront_core::tags::labels;
 use icefront_index::{Index, TableVersion};
-use icefront_runtime::concurrency::sized;
+use icefront_runtime::concurrency::blocking_if_large;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{DatasetSingleFlight, Failure, Upstream};
@@ -90,7 +90,7 @@ impl Loader {
 
         let (freshness, response) = if self.index_confirms_cache() {
             let freshness = self.index.check_freshness(Some(permit.dataset().id)).await;
-            let table_version = freshness.and_then(|freshness| freshness.calm);
+            let table_version = freshness.and_then(|freshness| freshness.table_version);
             let response = self.load_at(call, &permit, refs_only, table_version).await;
             (freshness, response)
         } else {
@@ -135,7 +135,10 @@ impl Loader {
         };
 
         let checking = self.authorizer.check_unaudited(call, is_unchanged);
-        matches!(timeout(Index::LOADS_WAIT, checking).await, Ok(Ok(false)))
+        matches!(
+            timeout(Index::FRESHNESS_TIMEOUT, checking).await,
+            Ok(Ok(false))
+        )
     }
 
     /// Loads a dataset for a caller that is already authorized.
@@ -165,7 +168,10 @@ impl Loader {
         let has_column_tags = permit.tags().any(|tag| tag.column.is_some());
         if has_column_tags && metadata.field_ids.get().is_none() {
             let head = metadata.head.clone();
-            let ids = Box::pin(sized(head.len(), move || labels::field_ids(&head))).await;
+            let ids = Box::pin(blocking_if_large(head.len(), move || {
+                labels::field_ids(&head)
+            }))
+            .await;
             metadata.field_ids.get_or_init(|| ids);
         }
 

@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, ETAG, VARY};
 use http::{HeaderMap, HeaderValue};
-use icefront_runtime::concurrency::{Cache, cache, sized};
+use icefront_runtime::concurrency::{Cache, blocking_if_large, cache};
 use icefront_runtime::config;
 use tokio::sync::Semaphore;
 
@@ -97,7 +97,7 @@ impl Compressor {
         if let Some(cached) = cached() {
             return cached;
         }
-        let compressed = sized(head.len(), move || {
+        let compressed = blocking_if_large(head.len(), move || {
             finish(write(write(encoder(), &head), &tail))
         })
         .await;
@@ -117,7 +117,7 @@ fn gzip_pages(pages: Pages) -> Pages {
         let Some(page) = pages.try_next().await? else {
             return Ok(Some((finish(encoder), None)));
         };
-        let mut encoder = sized(page.len(), move || write(encoder, &page)).await;
+        let mut encoder = blocking_if_large(page.len(), move || write(encoder, &page)).await;
         let compressed = Bytes::from(std::mem::take(encoder.get_mut()));
         Ok(Some((compressed, Some((encoder, pages)))))
     };

@@ -243,7 +243,7 @@ impl Connections {
     /// [`PROGRESS_BYTES`] since the sweep before.
     fn sweep(&self, last_congestion: &mut Instant) {
         let now = Instant::now();
-        let is_memory_short = self.answer_memory.is_short();
+        let is_memory_short = self.answer_memory.is_under_pressure();
         let bytes_sent: u64 = self
             .open
             .lock()

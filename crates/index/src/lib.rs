@@ -34,7 +34,7 @@ use self::halt::Halts;
 pub use self::journal_entries::{Batch, Entry, Missed};
 use self::sync::Replica;
 pub use self::tables::access_events::EventFilter;
-pub use self::tables::details::{Revision, Stale, StoredDetails};
+pub use self::tables::details::{Revision, StaleMark, StoredDetails};
 pub use self::tables::feed::FeedFilter;
 use self::tables::freshness::FreshnessChecks;
 pub use self::tables::freshness::TableVersion;
@@ -42,9 +42,9 @@ pub use self::tables::inputs::Direction;
 use self::tables::intents::LedgerWrites;
 pub use self::tables::intents::{Intent, IntentResult, Settlement};
 pub use self::tables::journal::{JournalHome, JournalState};
-pub use self::tables::ledger::{Among, LedgerFilter};
+pub use self::tables::ledger::{HistoryRange, LedgerFilter};
 pub use self::tables::table_locks::{LockMode, TableLock};
-pub use self::tables::watches::{Conclusion, rival_once_key};
+pub use self::tables::watches::{Conclusion, competing_once_key};
 pub use self::write::Write;
 
 /// The right to read the whole snapshot, and to change it.

@@ -71,7 +71,7 @@ impl Replica {
     /// Returns the calling thread's copy of the snapshot.
     pub fn thread_copy(&self) -> Arc<IndexSnapshot> {
         self.copies
-            .own()
+            .lock_local()
             .get_or_insert_with(|| Arc::new(IndexSnapshot::clone(&self.snapshot.load())))
             .clone()
     }

@@ -78,13 +78,13 @@ impl Index {
 impl Write<'_> {
     /// Stores what a request with an `Idempotency-Key` came to. Returns false if a copy of the
     /// request got here first.
-    pub async fn keep_receipt(&mut self, fingerprint: Digest, outcome: String) -> Result<bool> {
+    pub async fn store_receipt(&mut self, fingerprint: Digest, outcome: String) -> Result<bool> {
         let insert = tables::receipts::insert(fingerprint, outcome);
         Ok(self.index.run(self.transaction.execute(insert)).await? == 1)
     }
 
     /// Stores access events in the same transaction as the records.
-    pub async fn keep_events(&mut self, events: &[AccessEvent]) -> Result<()> {
+    pub async fn store_events(&mut self, events: &[AccessEvent]) -> Result<()> {
         let inserts = events
             .chunks(Index::EVENT_BATCH)
             .map(tables::access_events::insert);

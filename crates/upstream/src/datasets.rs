@@ -7,7 +7,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{CommitId, Dataset, Kind};
 use icefront_core::protocol::path::{SEPARATOR, encode};
 use icefront_core::protocol::table_state::TableState;
-use icefront_runtime::concurrency::sized;
+use icefront_runtime::concurrency::blocking_if_large;
 use serde_json::json;
 
 use crate::Upstream;
@@ -102,7 +102,8 @@ impl Upstream {
 
     async fn load_state(&self, permit: &Permit, options: Load) -> Result<TableState, Failure> {
         let reply = self.load(permit, options).await?;
-        let state = sized(reply.body.len(), move || TableState::read(&reply.body)).await;
+        let state =
+            blocking_if_large(reply.body.len(), move || TableState::read(&reply.body)).await;
         state.map_err(|error| Failure::unreadable(&error))
     }
 

@@ -46,7 +46,7 @@ impl Pool {
                 .headers_mut()
                 .insert(PROXY_AUTHORIZATION, authorization);
         }
-        let mut client = self.clients.own();
+        let mut client = self.clients.lock_local();
         client
             .get_or_insert_with(|| self.new_client())
             .request(request)

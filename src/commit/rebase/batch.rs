@@ -10,7 +10,7 @@ use icefront_core::catalog::CommitId;
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::protocol::table_state::TableState;
 use icefront_files::{Fault, ListWriter, TableFiles};
-use icefront_runtime::concurrency::sized;
+use icefront_runtime::concurrency::blocking_if_large;
 use icefront_upstream::{Attempt, Outcome};
 use tokio::time::{Instant, timeout_at};
 
@@ -276,7 +276,7 @@ async fn write_lists(
             .map(|(snapshot_id, manifests)| writer.next(*snapshot_id, manifests))
             .collect::<Result<Vec<_>, _>>()
     };
-    let lists: Vec<_> = sized(size, encode)
+    let lists: Vec<_> = blocking_if_large(size, encode)
         .await?
         .into_iter()
         .zip(list_files.iter().cloned())

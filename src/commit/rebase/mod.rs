@@ -148,7 +148,7 @@ impl Commits {
             return Ok(());
         };
         self.index
-            .announce(recorded.id(), LockMode::NotYet)
+            .set_lock_mode(recorded.id(), LockMode::Waiting)
             .await
             .map_err(not_sent)
     }
@@ -263,7 +263,7 @@ impl Commits {
 
         let lock_request = LockRequest {
             commit,
-            mode: LockMode::Alone,
+            mode: LockMode::Exclusive,
             is_stored: false,
             version_of: None,
         };

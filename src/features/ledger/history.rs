@@ -12,7 +12,7 @@ use icefront_core::ledger::LedgerEntry;
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::metadata::{History, Snapshot};
 use icefront_core::time::Millis;
-use icefront_index::{Among, Index};
+use icefront_index::{HistoryRange, Index};
 use icefront_runtime::config;
 use icefront_upstream::Load;
 use icefront_upstream::http::Reply;
@@ -216,7 +216,7 @@ impl LedgerJoin {
             let before = CommitId::first_at(newest + COMMIT_DELAY);
             let limit = self.unmatched.len() + OTHER_COMMITS;
             index
-                .visit_history(dataset, Among::Newest { before, limit }, |entry| {
+                .visit_history(dataset, HistoryRange::Newest { before, limit }, |entry| {
                     self.match_entry(&entry)
                 })
                 .await?;
@@ -229,7 +229,7 @@ impl LedgerJoin {
             .cloned()
             .collect();
         for ids in Vec::from_iter(stamps).chunks(500) {
-            let among = Among::Operations {
+            let among = HistoryRange::Operations {
                 workspace,
                 ids,
                 snapshot: only,

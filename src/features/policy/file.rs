@@ -115,8 +115,8 @@ impl Listed {
         let mut tables = text_file::parse_toml(path, &text)?;
         keep_numbers_as_typed(tables.get_mut());
         let tables = toml::de::Deserializer::from(tables);
-        let file =
-            File::deserialize(tables).map_err(|error| text_file::locate(path, &text, &error))?;
+        let file = File::deserialize(tables)
+            .map_err(|error| text_file::locate_toml_error(path, &text, &error))?;
 
         let source = Source { path, text: &text };
         if let Some(entries) = file.grant {

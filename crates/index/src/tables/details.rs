@@ -30,7 +30,7 @@ pub struct Revision {
 }
 
 /// A dataset whose details may be behind the upstream.
-pub struct Stale {
+pub struct StaleMark {
     pub dataset: ObjectId,
     pub since: Millis,
 }
@@ -141,11 +141,11 @@ impl Index {
     }
 
     /// Returns some of the marks of staleness that are due, the longest due first.
-    pub async fn stale_details(&self) -> Result<Vec<Stale>> {
+    pub async fn stale_details(&self) -> Result<Vec<StaleMark>> {
         let select = "SELECT dataset_id, since FROM stale_details WHERE due_at <= $1 \
             ORDER BY due_at LIMIT 1000";
         let read = |row: &Row| {
-            Ok(Stale {
+            Ok(StaleMark {
                 dataset: row.parse("dataset_id")?,
                 since: row.time("since")?,
             })

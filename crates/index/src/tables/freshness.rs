@@ -33,7 +33,7 @@ pub struct Freshness {
     /// The version of the Index.
     pub version: Version,
     /// The version of the table. It is `None` if the table may be changing, or was not asked about.
-    pub calm: Option<TableVersion>,
+    pub table_version: Option<TableVersion>,
 }
 
 /// Returns a query for the versions of the datasets `ids`. It has a row for each that is active and
@@ -98,7 +98,7 @@ fn select_freshness(dataset_count: usize) -> String {
 fn read_freshness(row: &Row) -> sqlx::Result<Freshness> {
     Ok(Freshness {
         version: versions::read(row)?,
-        calm: read_table_version(row)?,
+        table_version: read_table_version(row)?,
     })
 }
 
@@ -121,7 +121,7 @@ async fn check_batch(
         .collect::<sqlx::Result<_>>()?;
     let freshness_of = |dataset| Freshness {
         version,
-        calm: table_versions.get(dataset).copied().flatten(),
+        table_version: table_versions.get(dataset).copied().flatten(),
     };
     Ok(datasets.iter().map(freshness_of).collect())
 }
@@ -152,7 +152,7 @@ impl FreshnessChecks {
 
 impl Index {
     /// How long a load waits for the Index before it goes on without.
-    pub const LOADS_WAIT: Duration = Duration::from_millis(250);
+    pub const FRESHNESS_TIMEOUT: Duration = Duration::from_millis(250);
 
     /// Returns the versions of the Index and of a table, as of a moment after this was called.
     /// Returns `None` if the Index cannot say.
@@ -166,7 +166,7 @@ impl Index {
 
         let _waiting = Wait::Index.begin();
         let answer = Box::pin(tokio::time::timeout(
-            Self::LOADS_WAIT,
+            Self::FRESHNESS_TIMEOUT,
             self.freshness.batches.submit(dataset),
         ));
         match answer.await {
@@ -183,7 +183,7 @@ impl Index {
         static FOR_NO_DATASET: LazyLock<String> = LazyLock::new(|| select_freshness(0));
         static FOR_ONE_DATASET: LazyLock<String> = LazyLock::new(|| select_freshness(1));
 
-        let mut cache = self.freshness.caches.own();
+        let mut cache = self.freshness.caches.lock_local();
         if cache.last_write != Some(last_write) {
             cache.last_write = Some(last_write);
             cache.answers.clear();

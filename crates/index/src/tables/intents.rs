@@ -50,7 +50,7 @@ pub struct Intent<'a> {
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
     pub version: Option<Version>,
     /// The mode in which it locks its tables from the start.
-    pub sending: LockMode,
+    pub lock_mode: LockMode,
     /// When its request arrived.
     pub arrived: Millis,
 }
@@ -118,7 +118,7 @@ impl Intent<'_> {
             maybe_text(entry.once_key.as_ref()),
             int(i64::try_from(part).unwrap_or(i64::MAX)),
             maybe_text(self.fingerprint.filter(|_| part == 0)),
-            int(self.sending as i64),
+            int(self.lock_mode as i64),
             int(version.number),
             int(version.token),
             time(self.arrived),
@@ -306,7 +306,7 @@ impl Index {
     }
 
     /// Stores what the expectations said to a commit's entry at this position.
-    pub async fn note_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
+    pub async fn store_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
         self.update_entries(entry.commit, update_evidence(entry, part))
             .await?;
         Ok(())

@@ -32,7 +32,7 @@ pub(super) const MAY_STILL_LAND: &str = "(settled_at IS NULL OR watch_at >= 0)";
 
 /// Where in a dataset's history to look. All of it may be millions of entries.
 #[derive(Clone, Copy)]
-pub enum Among<'a> {
+pub enum HistoryRange<'a> {
     /// Up to `limit` commits before this one, newest first.
     Newest { before: CommitId, limit: usize },
     /// The commits under these operation ids. With a `snapshot`, those that cannot have added it
@@ -201,14 +201,14 @@ impl Index {
     pub async fn visit_history(
         &self,
         dataset: ObjectId,
-        among: Among<'_>,
+        among: HistoryRange<'_>,
         mut visit: impl FnMut(LedgerEntry) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let adding = Conditions::new("dataset_id = ?", text(dataset))
             .and_clause("change_kind <> 'metadata' AND released = ''");
 
         let history = match among {
-            Among::Newest { before, limit } => {
+            HistoryRange::Newest { before, limit } => {
                 let conditions = adding.and("commit_id < ?", Some(text(before)));
                 let clause = conditions.clause();
                 let page = newest_commits_of_datasets(&clause, limit);
@@ -217,7 +217,7 @@ impl Index {
                 ));
                 query(&entries, conditions.values)
             }
-            Among::Operations {
+            HistoryRange::Operations {
                 workspace,
                 ids,
                 snapshot,

@@ -19,11 +19,11 @@ use crate::{Index, versions};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LockMode {
     /// It is waiting, and blocks nothing.
-    NotYet = 0,
+    Waiting = 0,
     /// It may be sent beside other commits in this mode.
     Shared = 1,
     /// It must be sent alone.
-    Alone = 2,
+    Exclusive = 2,
 }
 
 /// What the Index says to a commit that asks whether it may be sent.
@@ -34,7 +34,7 @@ pub struct TableLock {
     pub version: Version,
     /// The version that the table will have once this commit is settled, if no other commit to it
     /// is open or comes.
-    pub calm: Option<TableVersion>,
+    pub table_version: Option<TableVersion>,
 }
 
 /// Returns a query for the oldest commit that blocks the commit `$1` in the mode `$2`, among those
@@ -64,7 +64,7 @@ static SELECT_LOCK_AND_TABLE_VERSION: LazyLock<String> = LazyLock::new(|| {
 impl Index {
     /// Sets the mode of a commit's lock. This does not wait for the disk, since a crash of the
     /// database takes longer than a commit.
-    pub async fn announce(&self, commit: CommitId, mode: LockMode) -> Result<()> {
+    pub async fn set_lock_mode(&self, commit: CommitId, mode: LockMode) -> Result<()> {
         let update = "UPDATE dataset_transactions SET sending = $1 WHERE commit_id = $2";
         self.update_entries(commit, query(update, [int(mode as i64), text(commit)]))
             .await?;
@@ -72,8 +72,8 @@ impl Index {
     }
 
     /// Looks for open commits to the same datasets which cannot be sent beside this one, and whose
-    /// deadline is after `since`. `table` is the commit's table, if [`TableLock::calm`] is wanted.
-    pub async fn turn(
+    /// deadline is after `since`. `table` is the commit's table, if [`TableLock::table_version`] is wanted.
+    pub async fn check_table_lock(
         &self,
         commit: CommitId,
         mode: LockMode,
@@ -107,7 +107,7 @@ impl Index {
             Ok(TableLock {
                 blocker: row.maybe("blocker")?,
                 version: versions::read(row)?,
-                calm: table_version,
+                table_version,
             })
         };
         self.run(check).await

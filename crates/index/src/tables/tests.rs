@@ -12,8 +12,8 @@ use icefront_runtime::config;
 
 use crate::sql::query;
 use crate::{
-    Among, Conclusion, Direction, EventFilter, Index, Intent, IntentResult, LedgerFilter, LockMode,
-    Settlement,
+    Conclusion, Direction, EventFilter, HistoryRange, Index, Intent, IntentResult, LedgerFilter,
+    LockMode, Settlement,
 };
 
 #[tokio::test]
@@ -91,7 +91,7 @@ async fn record_append(
         changes: &[],
         fingerprint: Some(Digest::of(&[&snapshot.to_be_bytes()])),
         version: None,
-        sending: LockMode::Alone,
+        lock_mode: LockMode::Exclusive,
         arrived: Millis::now(),
     };
     assert_eq!(
@@ -106,7 +106,7 @@ async fn commits(index: &Index, filter: LedgerFilter) -> Vec<CommitId> {
     entries.iter().map(|entry| entry.commit).collect()
 }
 
-async fn history(index: &Index, dataset: ObjectId, among: Among<'_>) -> Vec<CommitId> {
+async fn history(index: &Index, dataset: ObjectId, among: HistoryRange<'_>) -> Vec<CommitId> {
     let mut seen = Vec::new();
     let visit = |entry: LedgerEntry| {
         seen.push(entry.commit);
@@ -154,12 +154,12 @@ async fn check_ledger(index: &Index) {
         }
     }
 
-    let newest = Among::Newest {
+    let newest = HistoryRange::Newest {
         before: watched.commit,
         limit: 2,
     };
     assert_eq!(history(index, dataset, newest).await, newest_first[1..]);
-    let by_operation = Among::Operations {
+    let by_operation = HistoryRange::Operations {
         workspace,
         ids: std::slice::from_ref(&landed.operation),
         snapshot: Some(1),
@@ -169,7 +169,7 @@ async fn check_ledger(index: &Index) {
     assert_eq!(last_move.unwrap().unwrap().to, Some(1));
 
     for table in [None, Some(dataset)] {
-        let lock = index.turn(watched.commit, LockMode::Shared, Millis(0), table);
+        let lock = index.check_table_lock(watched.commit, LockMode::Shared, Millis(0), table);
         assert_eq!(lock.await.unwrap().blocker, Some(open.commit));
     }
     assert!(
@@ -177,7 +177,7 @@ async fn check_ledger(index: &Index) {
             .check_freshness(Some(dataset))
             .await
             .unwrap()
-            .calm
+            .table_version
             .is_none()
     );
     assert!(index.open_entries().await.unwrap().is_empty());

@@ -67,12 +67,12 @@ impl Conclusion {
 
 /// Returns the `once_key` of a commit that competes with the watched `holder` of `key`, so that at
 /// most one of them lands.
-pub fn rival_once_key(holder: CommitId, key: &str) -> String {
+pub fn competing_once_key(holder: CommitId, key: &str) -> String {
     format!("{holder}:{key}")
 }
 
 /// Returns the statement that gives a rejected commit's `once_key` to the commit that has its
-/// [`rival_once_key`].
+/// [`competing_once_key`].
 fn pass_on_once_key(rejected: CommitId) -> Query {
     let update = "UPDATE dataset_transactions SET once_key = SUBSTR(once_key, LENGTH($1) + 2) \
         WHERE once_key IN \

@@ -50,7 +50,7 @@ impl Budget {
     }
 
     /// Whether the budget is overdrawn, or a reservation is waiting.
-    pub fn is_short(&self) -> bool {
+    pub fn is_under_pressure(&self) -> bool {
         self.is_overdrawn() || self.waiters.try_lock().is_err()
     }
 
@@ -78,7 +78,7 @@ impl Budget {
 
     /// Waits while the budget is overdrawn. It is for allocations of unknown size that are mostly
     /// small.
-    pub async fn room(self: &Arc<Self>) {
+    pub async fn wait_while_overdrawn(self: &Arc<Self>) {
         if self.is_overdrawn() {
             self.reserve(0).await;
         }
@@ -125,12 +125,12 @@ mod tests {
         let budget = Budget::new(10);
         let first = budget.reserve(6).await;
         let mut large = Box::pin(budget.reserve(15));
-        assert!((&mut large).now_or_never().is_none() && budget.is_short());
+        assert!((&mut large).now_or_never().is_none() && budget.is_under_pressure());
         assert!(budget.reserve(1).now_or_never().is_none());
         drop(first);
         let large = large.await;
         assert_eq!(budget.used(), 15);
         drop(large);
-        assert!(budget.used() == 0 && !budget.is_short());
+        assert!(budget.used() == 0 && !budget.is_under_pressure());
     }
 }

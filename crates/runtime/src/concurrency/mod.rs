@@ -16,7 +16,10 @@ pub use self::single_flight::SingleFlight;
 const OFFLOAD_FROM: usize = 64 << 10;
 
 /// Runs work that processes `size` bytes: in place if they are few, and else on a blocking thread.
-pub async fn sized<T: Send + 'static>(size: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
+pub async fn blocking_if_large<T: Send + 'static>(
+    size: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
     if size < OFFLOAD_FROM {
         work()
     } else {

@@ -30,7 +30,7 @@ impl<T: Default> Default for PerThread<T> {
 
 impl<T> PerThread<T> {
     /// Locks the current thread's value.
-    pub fn own(&self) -> MutexGuard<'_, T> {
+    pub fn lock_local(&self) -> MutexGuard<'_, T> {
         let slot = &self.0[SLOT.with(|index| *index)];
         slot.0.lock()
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::secret::Secret;
 use super::section::section;
-use super::validate::{check_url, is_env_token};
+use super::validate::{check_url, is_plain_name};
 
 const MIN_SECRET_BYTES: usize = 32;
 
@@ -103,7 +103,7 @@ impl Issuer {
     fn check(&self) -> Result<()> {
         let name = &self.name;
         ensure!(
-            is_env_token(name),
+            is_plain_name(name),
             "each of `auth.issuers` needs a `name` of up to 32 of a-z, 0-9, _ and -, not {name:?}"
         );
         for (key, is_empty) in [

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::Config;
-use super::validate::{check_optional_url, check_url, is_env_token};
+use super::validate::{check_optional_url, check_url, is_plain_name};
 
 impl Config {
     /// Checks what the settings' types cannot state, and what spans several settings.
@@ -29,7 +29,7 @@ impl Config {
             "`env` is not set. It names the upstream namespace in which datasets are created, such as \"prod\""
         );
         ensure!(
-            is_env_token(&self.env),
+            is_plain_name(&self.env),
             "`env` must be up to 32 of a-z, 0-9, _ and -, not {:?}",
             self.env
         );

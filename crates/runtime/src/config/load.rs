@@ -51,7 +51,7 @@ impl Config {
 fn deserialize_file<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     let table = text_file::parse_toml(path, text)?;
     T::deserialize(toml::de::Deserializer::from(table))
-        .map_err(|error| text_file::locate(path, text, &error))
+        .map_err(|error| text_file::locate_toml_error(path, text, &error))
 }
 
 /// Describes a mistake, with the variable or the line of the file that made it.

@@ -35,7 +35,7 @@ use self::section::section;
 pub use self::server::{Limits, Log, LogFormat, Server};
 pub use self::storage::{R2, Readers, Storage, StorageSecret, Sts};
 pub use self::upstream::{ClientAuthentication, Flavor, Login, SigV4, Upstream};
-pub use self::validate::is_env_token;
+pub use self::validate::is_plain_name;
 pub use self::webhooks::Webhooks;
 
 section! {

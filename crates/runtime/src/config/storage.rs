@@ -10,7 +10,7 @@ use icefront_core::catalog::Location;
 use super::secret::Secret;
 use super::section::{days, section};
 use super::upstream::Login;
-use super::validate::{check_optional_url, is_env_token};
+use super::validate::{check_optional_url, is_plain_name};
 
 section! {
     /// The gateway's identities at object stores, and the areas that workspaces may use.
@@ -104,7 +104,7 @@ impl Storage {
             let name = &secret.name;
             let is_duplicate = self.secrets[..position].iter().any(|one| one.name == *name);
             ensure!(
-                is_env_token(name) && !is_duplicate,
+                is_plain_name(name) && !is_duplicate,
                 "each of `storage.secrets` needs a `name` of its own, of up to 32 of a-z, 0-9, _ and -, not {name:?}"
             );
             secret.check()?;

@@ -29,7 +29,7 @@ pub fn line_at(text: &str, offset: usize) -> usize {
 }
 
 /// Says where a TOML mistake is without quoting its line, which may hold a secret.
-pub fn locate(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
+pub fn locate_toml_error(path: &Path, text: &str, error: &toml::de::Error) -> anyhow::Error {
     let message = without_quoted_value(error.message());
     match error_line(text, error) {
         Some(line) => anyhow!("{}, line {line}: {message}", path.display()),
@@ -114,7 +114,7 @@ pub fn parse_toml<'t>(path: &Path, text: &'t str) -> Result<Spanned<DeTable<'t>>
     let mut table =
         DeTable::parse(text).map_err(|error| match describe_look_alike(text, &error) {
             Some(complaint) => anyhow!("{}, {complaint}", path.display()),
-            None => locate(path, text, &error),
+            None => locate_toml_error(path, text, &error),
         })?;
     lowercase_keys(table.get_mut()).map_err(|key| {
         let line = line_at(text, key.span().start);

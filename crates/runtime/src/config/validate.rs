@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use http::Uri;
 
 /// Whether a text is a plain name such as `prod`: up to 32 of a-z, 0-9, `_` and `-`.
-pub fn is_env_token(text: &str) -> bool {
+pub fn is_plain_name(text: &str) -> bool {
     (1..=32).contains(&text.len()) && is_lowercase_alphanumeric_or(text, b"_-")
 }
 

@@ -252,14 +252,14 @@ impl Metrics {
         trace: &Trace,
     ) {
         self.routes
-            .own()
+            .lock_local()
             .entry(route)
             .or_insert_with(|| RouteMetrics::new(route))
             .observe(status, elapsed, trace);
     }
 
     pub fn count_cache_hit(&self) {
-        *self.unreported_hits.own() += 1;
+        *self.unreported_hits.lock_local() += 1;
     }
 
     /// All metrics, in Prometheus's text format.
