@@ -47,7 +47,7 @@ impl Candidate {
         Self {
             list: UnusedList {
                 file: file.to_owned(),
-                sent_as,
+                sent_sequence_number: sent_as,
             },
             queued_at: Millis::now(),
         }
@@ -140,7 +140,11 @@ impl Commits {
             .partition(|candidate| all || candidate.is_older_than(GRACE));
 
         let lists: Vec<_> = due.iter().map(|due| due.list.clone()).collect();
-        let deletion = self.files.of(&permit).delete_unused(&lists).await;
+        let deletion = self
+            .files
+            .for_table(&permit)
+            .delete_unused_lists(&lists)
+            .await;
         let undecided = deletion.unwrap_or(lists);
 
         let queue_times: HashMap<_, _> = due

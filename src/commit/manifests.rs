@@ -9,7 +9,7 @@ use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::metadata;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::{CheckResult, Inspection, Judgement, Rule, RuleMode, main_move};
-use icefront_files::Fault;
+use icefront_files::FileError;
 
 use super::Commits;
 use super::errors::commit_conflict;
@@ -24,11 +24,11 @@ impl Commits {
         mut rules: Vec<Arc<Rule>>,
         loaded: Option<TableState>,
     ) -> Result<(Judgement, Vec<CheckResult>)> {
-        let files = self.files.of(permit);
+        let files = self.files.for_table(permit);
         let updates = &change.updates;
 
-        let reach = files.check_reach().await;
-        if matches!(reach, Err(Fault::OutOfReach(_))) {
+        let reach = files.check_reachable().await;
+        if matches!(reach, Err(FileError::Unreachable(_))) {
             // Without the files, `append-only` goes by what the snapshots say of themselves, which
             // it has judged already.
             rules.retain(|rule| !rule.spec.logic().trusts_summaries());
@@ -69,7 +69,7 @@ impl Commits {
         };
         let delta = match delta {
             // Another try may work, so this is an outage and not a breach.
-            Err(fault @ Fault::Failed(_)) if !only_warns => return Err(fault.into()),
+            Err(fault @ FileError::Transient(_)) if !only_warns => return Err(fault.into()),
             delta => delta.map_err(|fault| fault.to_string()),
         };
 

@@ -170,7 +170,7 @@ impl Datasets {
         let may_be_empty = files_left == FilesLeft::Doubtful || disposal.why_files_stay.is_some();
         let with_files = if table.kind == Kind::Table && may_be_empty {
             self.files
-                .of(permit)
+                .for_table(permit)
                 .locations_with_files(FolderAccess::default())
                 .await
         } else {

@@ -61,7 +61,7 @@ impl Datasets {
         let access = if upstream_deletes_all {
             FolderAccess::default()
         } else {
-            self.files.of(permit).folder_access().await
+            self.files.for_table(permit).folder_access().await
         };
         Ok(FileDisposal {
             upstream_purges,
@@ -121,7 +121,10 @@ impl Datasets {
                 .filter(|location| permit.dataset().owns(location))
         };
         if let Some(location) = owned_location(&table.metadata.location)
-            && !self.files.of(permit).reaches_locally(&location)
+            && !self
+                .files
+                .for_table(permit)
+                .is_allowed_local_folder(&location)
             && !permit.shares_location(&location)
             && self.upstream.purges_by_location(permit, &location).await?
         {

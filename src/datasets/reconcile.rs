@@ -90,7 +90,7 @@ impl Datasets {
 
     /// Ends a stage that was not committed in time. Its locations that hold files become remains.
     async fn expire_stage(&self, permit: &Permit) -> Result<()> {
-        let files = self.files.of(permit);
+        let files = self.files.for_table(permit);
         let access = files.folder_access().await;
         let with_files = files.locations_with_files(access).await;
         self.upstream.abandon_stage(permit).await?;

@@ -79,19 +79,19 @@ impl Datasets {
     /// empty.
     pub(super) async fn purge_remains(&self, permit: &Permit, access: FolderAccess) {
         let dataset = permit.dataset().id;
-        let left = match self.files.of(permit).empty_locations(access).await {
+        let left = match self.files.for_table(permit).purge_locations(access).await {
             Ok(left) => left,
             Err(fault) => {
                 tracing::info!(%dataset, "a purge will go on later: {fault}");
                 return;
             }
         };
-        if let Some(why) = &left.why {
+        if let Some(why) = &left.reason {
             tracing::warn!(%dataset, name = permit.display_name(), "a purge leaves files: {why}");
         }
 
         let end_purge = |current: &Dataset, seen: &Lifecycle| {
-            current.end_purge(seen, &left.locations, left.why.clone())
+            current.end_purge(seen, &left.locations, left.reason.clone())
         };
         // If this fails, the purge is simply due again.
         let _ = self.advance(permit, end_purge).await;

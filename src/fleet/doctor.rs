@@ -12,7 +12,7 @@ use icefront_upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
 use super::upstream_names::upstream_path;
 use super::{Finding, Fleet, Verdict, failure_text, with_retries};
 use crate::auth::Tokens;
-use crate::storage::{Mode, StorageAccess};
+use crate::storage::{StorageAccess, StorageMode};
 
 impl Fleet {
     /// Reports the size of the Index, and warns if other database roles can reach it.
@@ -167,9 +167,9 @@ impl Fleet {
                 let detail = "share-write-credentials: every reader can write and delete files";
                 return Finding::new(Verdict::Note, "storage", detail);
             }
-            Readers::Sts | Readers::R2 => Mode::OwnKeys(None),
-            Readers::ReaderIdentity => Mode::ReaderIdentity(Delegation::Any),
-            Readers::SignOnly => Mode::SignOnly,
+            Readers::Sts | Readers::R2 => StorageMode::OwnKeys(None),
+            Readers::ReaderIdentity => StorageMode::ReaderIdentity(Delegation::Any),
+            Readers::SignOnly => StorageMode::SignOnly,
         };
 
         let locations = &permit.dataset().locations;
@@ -183,7 +183,7 @@ impl Fleet {
                 let detail = "tables are local files, which grants cannot protect";
                 (Verdict::Note, detail.to_owned())
             }
-            Ok(storage) if mode == Mode::SignOnly && storage.upstream_signer().is_some() => {
+            Ok(storage) if mode == StorageMode::SignOnly && storage.upstream_signer().is_some() => {
                 let detail = "readers get remote signing. \
                               DuckDB and Polars cannot sign, so their read-only users cannot read";
                 (Verdict::Note, detail.to_owned())
@@ -216,7 +216,7 @@ impl Fleet {
             return (Verdict::Ok, detail.to_owned());
         };
 
-        let settings = storage.for_file(&metadata_file);
+        let settings = storage.settings_for_file(&metadata_file);
         let status_of = async |method, file| {
             let request = S3Request {
                 max_answer: usize::MAX,

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use super::upstream_names::upstream_path;
 use super::{Finding, Fleet, Verdict, failure_text, workspace_named};
 use crate::authorize::System;
-use crate::storage::Mode;
+use crate::storage::StorageMode;
 
 impl Fleet {
     /// Repairs the table at `path`. With `back_to`, it undoes an earlier repair instead, by
@@ -208,10 +208,10 @@ impl Fleet {
         let next = next_metadata_file(previous)?;
         let storage = self
             .storage
-            .access(permit, Mode::Full(Delegation::Any))
+            .access(permit, StorageMode::Full(Delegation::Any))
             .await?;
         let file = Location::parse(&next)?;
-        let settings = storage.for_file(&file);
+        let settings = storage.settings_for_file(&file);
         self.upstream
             .write_file(
                 permit,

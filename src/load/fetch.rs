@@ -17,7 +17,7 @@ use icefront_upstream::{Failure, Load};
 
 use super::Loader;
 use super::cache::{CacheKey, Confirmation, Metadata, ReplyParts};
-use crate::storage::{Mode, StorageAccess};
+use crate::storage::{StorageAccess, StorageMode};
 
 /// What loads of one dataset must have in common to share a fetch.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,7 +25,7 @@ pub(super) struct FetchKey {
     pub refs_only: bool,
     /// The workspace and the mode for which storage access is needed. Loads that need none share a
     /// fetch whoever their callers are.
-    pub storage: Option<(ObjectId, Mode)>,
+    pub storage: Option<(ObjectId, StorageMode)>,
 }
 
 /// The result of a fetch, which several loads may share.
@@ -53,7 +53,7 @@ impl Loader {
         &self,
         permit: &Permit,
         refs_only: bool,
-        mode: Option<Mode>,
+        mode: Option<StorageMode>,
         table_version: Option<TableVersion>,
     ) -> Result<Fetched> {
         let cached = self.cache.get(CacheKey::new(permit, refs_only));
@@ -142,15 +142,21 @@ impl Loader {
         &self,
         permit: &Permit,
         refs_only: bool,
-        mode: Mode,
+        mode: StorageMode,
     ) -> Result<Fetched> {
-        let request = self.storage.request(permit, mode).await?;
-        let reply = self.upstream.load(permit, request.load(refs_only)).await?;
+        let request = self.storage.prepare_request(permit, mode).await?;
+        let reply = self
+            .upstream
+            .load(permit, request.to_load(refs_only))
+            .await?;
 
         let (metadata, settings) = self
             .cache_reply(permit, refs_only, &reply, storage_settings)
             .await?;
-        let access = self.storage.keep(permit, request, settings).await?;
+        let access = self
+            .storage
+            .narrow_and_cache(permit, request, settings)
+            .await?;
         Ok(Fetched {
             metadata,
             was_cached: false,

@@ -13,7 +13,7 @@ use icefront_runtime::telemetry::METRICS;
 use super::Loader;
 use super::cache::{CacheKey, Metadata};
 use super::fetch::FetchKey;
-use crate::storage::{Mode, StorageAccess};
+use crate::storage::{StorageAccess, StorageMode};
 
 /// Confirmed metadata, and the caller's storage access to the dataset.
 pub(super) struct Current {
@@ -47,7 +47,7 @@ impl Loader {
         &self,
         permit: &Permit,
         refs_only: bool,
-        mode: Mode,
+        mode: StorageMode,
         table_version: Option<TableVersion>,
     ) -> Result<Current> {
         let access = self.storage.cached(permit, mode);
@@ -71,7 +71,7 @@ impl Loader {
         &self,
         permit: &Permit,
         refs_only: bool,
-        mode: Mode,
+        mode: StorageMode,
         cached_access: Option<Arc<StorageAccess>>,
         table_version: Option<TableVersion>,
     ) -> Result<Current> {

@@ -161,7 +161,7 @@ impl Loader {
         refs_only: bool,
         table_version: Option<TableVersion>,
     ) -> Result<LoadResponse> {
-        let mode = self.storage.mode(permit, call.delegation());
+        let mode = self.storage.mode_for(permit, call.delegation());
         let Current { metadata, access } =
             self.current(permit, refs_only, mode, table_version).await?;
 
@@ -190,11 +190,11 @@ impl Loader {
             .cache_reply(permit, false, reply, storage_settings)
             .await?;
 
-        let mode = self.storage.mode(permit, call.delegation());
+        let mode = self.storage.mode_for(permit, call.delegation());
         let access = self.storage.narrow(permit, mode, settings).await?;
 
         let response = self.respond(call, permit, &metadata, &access);
-        Ok((response, access.hints.clone()))
+        Ok((response, access.public_settings.clone()))
     }
 
     /// Turns an upstream reply into a response with the metadata and nothing else, which is how a

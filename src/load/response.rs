@@ -60,11 +60,11 @@ impl Loader {
     ) -> LoadResponse {
         let storage = access.rendered(&self.config.server, Origin::of(call));
         let Some(labels) = labels_json(permit, metadata) else {
-            return LoadResponse::new(metadata, storage.tail.clone(), &storage.tag);
+            return LoadResponse::new(metadata, storage.tail.clone(), &storage.digest);
         };
 
         let tail = [br#","labels":"#, labels.as_bytes(), &storage.tail].concat();
-        let tail_digest = Digest::of(&[labels.as_bytes(), &storage.tag.0]);
+        let tail_digest = Digest::of(&[labels.as_bytes(), &storage.digest.0]);
         LoadResponse::new(metadata, tail.into(), &tail_digest)
     }
 }

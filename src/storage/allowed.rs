@@ -143,7 +143,7 @@ pub(super) fn enables_signing(settings: &Properties) -> bool {
 }
 
 /// The settings in the upstream's `/v1/config` that any caller may have.
-pub fn for_every_client(settings: &Properties) -> Properties {
+pub fn public_config(settings: &Properties) -> Properties {
     let mut public = settings.clone();
     public.retain(|name, _| is_public(name, settings.get(SSE_TYPE)));
     public

@@ -37,7 +37,7 @@ impl Storage {
         };
         let permit = self.authorizer.read(call, authorize).await?;
 
-        let mode = self.mode(&permit, Delegation::Keys);
+        let mode = self.mode_for(&permit, Delegation::Keys);
         let storage = self.access(&permit, mode).await?;
 
         let base_url = Origin::of(call).base_url(&self.config.server);

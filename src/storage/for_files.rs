@@ -13,7 +13,7 @@ use icefront_index::{Index, LedgerFilter};
 
 use super::Storage;
 use super::access::StorageAccess;
-use super::mode::Mode;
+use super::mode::StorageMode;
 use crate::authorize::Authorizer;
 
 impl S3Access for StorageAccess {
@@ -26,19 +26,19 @@ impl S3Access for StorageAccess {
     }
 
     fn settings_for(&self, file: &Location) -> Properties {
-        self.for_file(file)
+        self.settings_for_file(file)
     }
 }
 
 impl S3AccessSource for Storage {
     fn cached_access(&self, permit: &Permit) -> Option<Arc<dyn S3Access>> {
-        let access = self.cached(permit, Mode::Gateway)?;
+        let access = self.cached(permit, StorageMode::Gateway)?;
         Some(access)
     }
 
     fn fetch_access<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
         Box::pin(async move {
-            let access: Arc<dyn S3Access> = self.access(permit, Mode::Gateway).await?;
+            let access: Arc<dyn S3Access> = self.access(permit, StorageMode::Gateway).await?;
             Ok(access)
         })
     }
@@ -49,7 +49,8 @@ impl S3AccessSource for Storage {
         settings: StorageSettings,
     ) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
         Box::pin(async move {
-            let access: Arc<dyn S3Access> = self.narrow(permit, Mode::Gateway, settings).await?;
+            let access: Arc<dyn S3Access> =
+                self.narrow(permit, StorageMode::Gateway, settings).await?;
             Ok(access)
         })
     }

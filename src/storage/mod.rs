@@ -28,10 +28,10 @@ use icefront_upstream::http::Reply;
 use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, Upstream};
 
 pub use self::access::StorageAccess;
-pub use self::allowed::for_every_client;
+pub use self::allowed::public_config;
 pub use self::credentials::TableRef;
 pub(crate) use self::for_files::IndexState;
-pub use self::mode::{Mode, StorageRequest};
+pub use self::mode::{StorageMode, StorageRequest};
 pub use self::origin::Origin;
 use self::providers::{KeyScope, Providers};
 use crate::authorize::Authorizer;
@@ -45,11 +45,11 @@ struct CacheKey {
     dataset: ObjectId,
     /// The caller's workspace, which for a shared table is not the dataset's.
     workspace: ObjectId,
-    mode: Mode,
+    mode: StorageMode,
 }
 
 impl CacheKey {
-    fn new(permit: &Permit, mode: Mode) -> Self {
+    fn new(permit: &Permit, mode: StorageMode) -> Self {
         Self {
             dataset: permit.dataset().id,
             workspace: permit.workspace(),
@@ -66,7 +66,7 @@ pub struct Storage {
     providers: Providers,
     cache: Cache<CacheKey, Arc<StorageAccess>>,
     /// Lets callers of one workspace and mode share a load that refreshes a dataset's access.
-    refreshes: DatasetSingleFlight<(ObjectId, Mode), Arc<StorageAccess>>,
+    refreshes: DatasetSingleFlight<(ObjectId, StorageMode), Arc<StorageAccess>>,
 }
 
 impl Storage {
@@ -83,13 +83,13 @@ impl Storage {
     }
 
     /// The mode for a caller that has `permit`, and that asked for this kind of delegation.
-    pub fn mode(&self, permit: &Permit, asked: Delegation) -> Mode {
-        Mode::choose(&self.config, permit, asked)
+    pub fn mode_for(&self, permit: &Permit, asked: Delegation) -> StorageMode {
+        StorageMode::choose(&self.config, permit, asked)
     }
 
     /// The cached access, if it is still valid. An entry ends when half of its keys' life has
     /// passed, and with any change to its dataset's record.
-    pub fn cached(&self, permit: &Permit, mode: Mode) -> Option<Arc<StorageAccess>> {
+    pub fn cached(&self, permit: &Permit, mode: StorageMode) -> Option<Arc<StorageAccess>> {
         let access = self.cache.get(&CacheKey::new(permit, mode))?;
         access.is_valid_for(permit.dataset()).then_some(access)
     }
@@ -98,22 +98,26 @@ impl Storage {
     ///
     /// The reader identity's keys are read-only only if the upstream takes that identity for a
     /// reader. If it does not, callers get remote signing instead.
-    pub async fn request(&self, permit: &Permit, wanted: Mode) -> Result<StorageRequest> {
+    pub async fn prepare_request(
+        &self,
+        permit: &Permit,
+        wanted: StorageMode,
+    ) -> Result<StorageRequest> {
         let mut granted = wanted;
-        if matches!(wanted, Mode::ReaderIdentity(_))
+        if matches!(wanted, StorageMode::ReaderIdentity(_))
             && !self.upstream.refuses_reader_a_write(permit).await?
         {
             tracing::error!(
                 dataset = %permit.dataset().id,
                 "the upstream does not forbid upstream.reader to write; readers get no keys"
             );
-            granted = Mode::SignOnly;
+            granted = StorageMode::SignOnly;
         }
         Ok(StorageRequest { wanted, granted })
     }
 
     /// Takes the upstream's answer to a request, and caches what the caller may have of it.
-    pub async fn keep(
+    pub async fn narrow_and_cache(
         &self,
         permit: &Permit,
         request: StorageRequest,
@@ -130,15 +134,15 @@ impl Storage {
     pub async fn narrow(
         &self,
         permit: &Permit,
-        mode: Mode,
+        mode: StorageMode,
         given: StorageSettings,
     ) -> Result<Arc<StorageAccess>> {
         let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
         let mut access = StorageAccess::new(permit, mode, given, &warehouse);
 
         let (needs_keys, until) = match mode {
-            Mode::OwnKeys(until) => (true, until),
-            Mode::Gateway => (
+            StorageMode::OwnKeys(until) => (true, until),
+            StorageMode::Gateway => (
                 !access.has_keys() && access.upstream_signer().is_none(),
                 None,
             ),
@@ -148,9 +152,9 @@ impl Storage {
             let scope = KeyScope {
                 workspace: permit.dataset().workspace,
                 locations: &permit.dataset().locations,
-                writes: mode == Mode::Gateway,
+                writes: mode == StorageMode::Gateway,
                 until,
-                store_settings: &access.hints,
+                store_settings: &access.public_settings,
             };
             let keys = provider.keys(scope).await?;
             access.add_keys(keys);
@@ -159,7 +163,7 @@ impl Storage {
     }
 
     /// Gets storage access alone, for callers that need no metadata with it.
-    pub async fn access(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
+    pub async fn access(&self, permit: &Permit, mode: StorageMode) -> Result<Arc<StorageAccess>> {
         if let Some(access) = self.cached(permit, mode) {
             return Ok(access);
         }
@@ -177,14 +181,14 @@ impl Storage {
     async fn access_to_stage(
         &self,
         permit: &Permit,
-        mode: Mode,
+        mode: StorageMode,
         recorded: &Properties,
     ) -> Result<Arc<StorageAccess>> {
         let mut given = StorageSettings {
             config: recorded.clone(),
             ..StorageSettings::default()
         };
-        if mode != Mode::SignOnly {
+        if mode != StorageMode::SignOnly {
             let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
             if warehouse.has(Feature::Credentials) {
                 let reply = self.upstream.credentials(permit, As::Gateway).await?;
@@ -195,15 +199,19 @@ impl Storage {
     }
 
     /// Loads a table for its storage settings, and caches them.
-    async fn refresh(&self, permit: &Permit, mode: Mode) -> Result<Arc<StorageAccess>> {
+    async fn refresh(&self, permit: &Permit, mode: StorageMode) -> Result<Arc<StorageAccess>> {
         // The refresh that this one waited for may have filled the cache.
         if let Some(access) = self.cached(permit, mode) {
             return Ok(access);
         }
-        let request = self.request(permit, mode).await?;
+        let request = self.prepare_request(permit, mode).await?;
         let refs_only = true;
-        let reply = self.upstream.load(permit, request.load(refs_only)).await?;
-        self.keep(permit, request, read_settings(&reply)?).await
+        let reply = self
+            .upstream
+            .load(permit, request.to_load(refs_only))
+            .await?;
+        self.narrow_and_cache(permit, request, read_settings(&reply)?)
+            .await
     }
 }
 

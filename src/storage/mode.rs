@@ -9,7 +9,7 @@ use icefront_upstream::{As, Delegation, Load};
 
 /// What storage access a caller gets, and how the gateway obtains it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
+pub enum StorageMode {
     /// No keys and no signing: only the settings that say where the store is.
     NoAccess,
     /// Whatever the upstream gives the gateway.
@@ -26,7 +26,7 @@ pub enum Mode {
     Gateway,
 }
 
-impl Mode {
+impl StorageMode {
     /// The mode for a caller that has `permit`, and that asked for this kind of delegation.
     pub(super) fn choose(config: &Config, permit: &Permit, asked: Delegation) -> Self {
         let needs_none = permit.dataset().kind == Kind::View || asked == Delegation::ClientManaged;
@@ -56,20 +56,22 @@ impl Mode {
 #[derive(Clone, Copy)]
 pub struct StorageRequest {
     /// The caller's mode, under which the answer is cached.
-    pub(super) wanted: Mode,
+    pub(super) wanted: StorageMode,
     /// The mode that is asked for: the same, or a safe one in its place.
-    pub(super) granted: Mode,
+    pub(super) granted: StorageMode,
 }
 
 impl StorageRequest {
     /// The load that brings this storage access.
-    pub fn load(self, refs_only: bool) -> Load {
+    pub fn to_load(self, refs_only: bool) -> Load {
         let (delegation, identity) = match self.granted {
-            Mode::NoAccess | Mode::OwnKeys(_) => (Delegation::ClientManaged, As::Gateway),
-            Mode::Full(delegation) => (delegation, As::Gateway),
-            Mode::Gateway => (Delegation::Any, As::Gateway),
-            Mode::SignOnly => (Delegation::Signing, As::Gateway),
-            Mode::ReaderIdentity(delegation) => (delegation, As::Reader),
+            StorageMode::NoAccess | StorageMode::OwnKeys(_) => {
+                (Delegation::ClientManaged, As::Gateway)
+            }
+            StorageMode::Full(delegation) => (delegation, As::Gateway),
+            StorageMode::Gateway => (Delegation::Any, As::Gateway),
+            StorageMode::SignOnly => (Delegation::Signing, As::Gateway),
+            StorageMode::ReaderIdentity(delegation) => (delegation, As::Reader),
         };
         Load {
             refs_only,

@@ -15,7 +15,7 @@ use icefront_core::protocol::sign::{AddressInterpretation, SignRequest, origin};
 use icefront_upstream::http::Reply;
 
 use super::Storage;
-use super::mode::Mode;
+use super::mode::StorageMode;
 use crate::authorize::Call;
 
 impl Storage {
@@ -37,8 +37,8 @@ impl Storage {
         // Each dataset must be in the store that the request goes to. The first one's signer signs.
         let mut first = None;
         for permit in &permits {
-            let storage = self.access(permit, Mode::SignOnly).await?;
-            if !is_store_of(&storage.hints, &reading.service) {
+            let storage = self.access(permit, StorageMode::SignOnly).await?;
+            if !is_store_of(&storage.public_settings, &reading.service) {
                 return Err(Error::forbidden(format!(
                     "This S3 request cannot be signed: its host is not the store of {}",
                     permit.display_name()

@@ -8,15 +8,15 @@ use icefront_core::ledger::AddedSnapshot;
 use icefront_core::rules::Content;
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 use crate::manifest::{ManifestEntry, total_rows};
 use crate::manifest_list::digest_of;
 
 /// What a snapshot adds to its table.
-pub struct Appended {
+pub struct VerifiedAppend {
     /// A digest of the snapshot's other manifests. If it equals the digest of the parent's manifest
     /// list, the snapshot is a pure append.
-    pub inherited: Digest,
+    pub inherited_digest: Digest,
     /// The manifests that the snapshot adds.
     pub manifests: Vec<ManifestFile>,
     pub files: u64,
@@ -27,7 +27,7 @@ pub struct Appended {
 impl TableFiles<'_> {
     /// Proves that all a snapshot adds is data files, in manifests that would be just as valid on
     /// top of another parent.
-    pub async fn appended(&self, snapshot: &AddedSnapshot) -> Result<Appended> {
+    pub async fn verify_append(&self, snapshot: &AddedSnapshot) -> Result<VerifiedAppend> {
         let list = self.read_list(&snapshot.manifest_list).await?;
         let (added, inherited): (Vec<_>, Vec<_>) = list
             .manifests
@@ -39,11 +39,11 @@ impl TableFiles<'_> {
             .map(|manifest| &manifest.manifest_path)
             .collect();
         if distinct.len() < added.len() {
-            return Err(Fault::Bad("it lists a manifest twice".to_owned()));
+            return Err(FileError::Invalid("it lists a manifest twice".to_owned()));
         }
 
-        let mut appended = Appended {
-            inherited: digest_of(inherited),
+        let mut appended = VerifiedAppend {
+            inherited_digest: digest_of(inherited),
             manifests: Vec::new(),
             files: 0,
             rows: 0,
@@ -66,7 +66,7 @@ impl TableFiles<'_> {
         manifest: &ManifestFile,
         snapshot_id: i64,
     ) -> Result<Vec<ManifestEntry>> {
-        let refuse = |reason: &str| Err(Fault::Bad(reason.to_owned()));
+        let refuse = |reason: &str| Err(FileError::Invalid(reason.to_owned()));
         if manifest.content != ManifestContentType::Data
             || manifest.has_existing_files()
             || manifest.has_deleted_files()

@@ -4,44 +4,44 @@ use std::io;
 
 use icefront_core::error::{Blame, Error, ErrorKind};
 
-pub(crate) type Result<T> = std::result::Result<T, Fault>;
+pub(crate) type Result<T> = std::result::Result<T, FileError>;
 
 /// Why a file was not read, written or deleted.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Fault {
+pub enum FileError {
     /// The gateway has no access to this table's files.
     #[error("{0}")]
-    OutOfReach(String),
+    Unreachable(String),
     /// The file is missing, corrupt, too large or outside the table's locations.
     #[error("{0}")]
-    Bad(String),
+    Invalid(String),
     /// Something failed, and another try may work. The error keeps the cause.
     #[error("{0}")]
-    Failed(Error),
+    Transient(Error),
 }
 
-impl Fault {
+impl FileError {
     /// A failure that may pass, and has no other error behind it.
     pub(crate) fn transient(message: impl Into<String>) -> Self {
-        Self::Failed(ErrorKind::Unavailable.with(message))
+        Self::Transient(ErrorKind::Unavailable.with(message))
     }
 
     /// A failure of the object store or the disk that may pass. `cause` is logged.
     pub(crate) fn storage(message: impl Into<String>, cause: String) -> Self {
         let error = ErrorKind::Unavailable.with(message);
-        Self::Failed(error.caused_by(Blame::Storage, cause))
+        Self::Transient(error.caused_by(Blame::Storage, cause))
     }
 
     /// The Index, the upstream or a key service gave no usable answer.
     pub(crate) fn from_service(error: impl Into<Error>) -> Self {
-        Self::Failed(error.into())
+        Self::Transient(error.into())
     }
 
     /// What an I/O error on a local file means.
     pub(crate) fn from_io(path: &str, error: &io::Error) -> Self {
         let name = quoted_name(path);
         match error.kind() {
-            io::ErrorKind::NotFound => Self::Bad(format!("{name} does not exist")),
+            io::ErrorKind::NotFound => Self::Invalid(format!("{name} does not exist")),
             io::ErrorKind::UnexpectedEof => Self::wrong_length(path),
             _ => Self::storage(format!("{name}: {error}"), error.to_string()),
         }
@@ -49,20 +49,22 @@ impl Fault {
 
     pub(crate) fn wrong_length(path: &str) -> Self {
         let name = quoted_name(path);
-        Self::Bad(format!("{name} is not as long as its manifest says"))
+        Self::Invalid(format!("{name} is not as long as its manifest says"))
     }
 
     pub(crate) fn unreadable(path: &str, reason: &str) -> Self {
-        Self::Bad(format!("{} cannot be read: {reason}", quoted_name(path)))
+        Self::Invalid(format!("{} cannot be read: {reason}", quoted_name(path)))
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<FileError> for Error {
+    fn from(fault: FileError) -> Self {
         let message = format!("The table's files cannot be used: {fault}");
         match fault {
-            Fault::Failed(error) => error.reworded(ErrorKind::Unavailable, message),
-            Fault::OutOfReach(_) | Fault::Bad(_) => ErrorKind::Unprocessable.with(message),
+            FileError::Transient(error) => error.reworded(ErrorKind::Unavailable, message),
+            FileError::Unreachable(_) | FileError::Invalid(_) => {
+                ErrorKind::Unprocessable.with(message)
+            }
         }
     }
 }
@@ -81,7 +83,7 @@ mod tests {
 
     #[test]
     fn a_disk_failure_keeps_its_cause_and_blames_storage() {
-        let fault = Fault::from_io("/t/a.avro", &io::Error::other("bad sector"));
+        let fault = FileError::from_io("/t/a.avro", &io::Error::other("bad sector"));
         let error = Error::from(fault);
         assert_eq!(error.kind, ErrorKind::Unavailable);
         assert_eq!(

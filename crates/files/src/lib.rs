@@ -28,10 +28,10 @@ use icefront_upstream::Upstream;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
-pub use self::append::Appended;
+pub use self::append::VerifiedAppend;
 pub use self::delete::{FolderAccess, UnusedList};
-pub use self::fault::Fault;
-pub use self::list_writer::{ListWriter, NewList};
+pub use self::fault::FileError;
+pub use self::list_writer::{ListWriter, NewManifestList};
 use self::manifest_list::SnapshotManifests;
 pub use self::sample::{Sample, SampleColumn};
 pub use self::services::{CatalogState, S3Access, S3AccessSource};
@@ -41,7 +41,7 @@ const MAX_CONCURRENT_DECODES: usize = 4;
 /// How many samples are taken at a time. Each may hold `files.max_bytes` in memory.
 const MAX_CONCURRENT_SAMPLES: usize = 2;
 
-/// What all requests share to reach tables' files. [`Files::of`] opens one table's.
+/// What all requests share to reach tables' files. [`Files::for_table`] opens one table's.
 pub struct Files {
     config: Arc<Config>,
     catalog: Arc<dyn CatalogState>,
@@ -87,7 +87,7 @@ impl Files {
     }
 
     /// The files of the table that `permit` is for. The time of `files.timeout` starts now.
-    pub fn of<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
+    pub fn for_table<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
         TableFiles {
             files: self,
             permit,

@@ -8,7 +8,7 @@ use icefront_runtime::config;
 use tokio::time::timeout_at;
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 
 /// How much of a decoder's error a message shows. The error may quote the file.
 const MAX_REASON_CHARS: usize = 300;
@@ -22,7 +22,7 @@ impl TableFiles<'_> {
     pub(crate) fn count_read(&self) -> Result<()> {
         let max_reads = self.limits().max_reads;
         if self.reads.fetch_add(1, Ordering::Relaxed) >= max_reads {
-            return Err(Fault::Bad(format!(
+            return Err(FileError::Invalid(format!(
                 "it takes more than {max_reads} reads (icefront's files.max_reads)"
             )));
         }
@@ -39,7 +39,7 @@ impl TableFiles<'_> {
     pub(crate) fn count_bytes(&self, size: usize) -> Result<()> {
         if size > self.bytes_left() {
             let max_bytes = self.limits().max_bytes;
-            return Err(Fault::Bad(format!(
+            return Err(FileError::Invalid(format!(
                 "it takes reading more than {max_bytes} (icefront's files.max_bytes)"
             )));
         }
@@ -52,7 +52,7 @@ impl TableFiles<'_> {
         &self,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let timed_out = |_| Fault::transient("it took longer than icefront's files.timeout");
+        let timed_out = |_| FileError::transient("it took longer than icefront's files.timeout");
         timeout_at(self.deadline, work).await.map_err(timed_out)?
     }
 
@@ -76,9 +76,9 @@ impl TableFiles<'_> {
                 Ok(Err(error)) => {
                     let reason = format!("{error:#}");
                     let reason: String = reason.chars().take(MAX_REASON_CHARS).collect();
-                    Err(Fault::unreadable(path, &reason))
+                    Err(FileError::unreadable(path, &reason))
                 }
-                Err(_panic) => Err(Fault::unreadable(path, "it is corrupt")),
+                Err(_panic) => Err(FileError::unreadable(path, "it is corrupt")),
             }
         };
         self.with_deadline(decoding).await

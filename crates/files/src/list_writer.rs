@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use crate::TableFiles;
 use crate::avro::{Block, Container};
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 use crate::manifest_list::SnapshotManifests;
 
 /// Encodes the manifest lists of a chain of new snapshots, each the child of the one before.
@@ -29,7 +29,7 @@ pub struct ListWriter {
 }
 
 /// A manifest list that is ready to be written, and the numbers that its snapshot must have.
-pub struct NewList {
+pub struct NewManifestList {
     pub parent: Option<i64>,
     pub sequence_number: i64,
     /// The first row id and how many were given out, from format 3 on.
@@ -40,7 +40,7 @@ pub struct NewList {
     blocks: imbl::Vector<Block>,
 }
 
-impl NewList {
+impl NewManifestList {
     /// The contents of the file.
     pub fn bytes(&self) -> Bytes {
         self.container.encode_with(&self.blocks).into()
@@ -61,7 +61,11 @@ impl ListWriter {
     }
 
     /// Encodes the list of the next snapshot, which adds these manifests.
-    pub fn next(&mut self, snapshot_id: i64, added: &[ManifestFile]) -> Result<NewList> {
+    pub fn next_list(
+        &mut self,
+        snapshot_id: i64,
+        added: &[ManifestFile],
+    ) -> Result<NewManifestList> {
         let sequence_number = if self.format_version < 2 {
             0
         } else {
@@ -81,12 +85,14 @@ impl ListWriter {
             .encode(snapshot_id, sequence_number, manifests)
             .now_or_never()
             .unwrap_or_else(|| Err(anyhow::anyhow!("memory was not ready")))
-            .map_err(|error| Fault::Bad(format!("a manifest list cannot be made: {error}")))?;
+            .map_err(|error| {
+                FileError::Invalid(format!("a manifest list cannot be made: {error}"))
+            })?;
         for block in container.blocks.iter().rev() {
             self.blocks.push_front(block.clone());
         }
 
-        let list = NewList {
+        let list = NewManifestList {
             parent: self.parent,
             sequence_number,
             row_ids: next_row_id.map(|next| (self.next_row_id, next - self.next_row_id)),
@@ -129,7 +135,7 @@ impl ListWriter {
 
 impl TableFiles<'_> {
     /// A unique path for a snapshot's new manifest list, in the folder of the list `sibling`.
-    pub fn name_list(sibling: &str, snapshot_id: i64) -> String {
+    pub fn new_list_path(sibling: &str, snapshot_id: i64) -> String {
         let folder = sibling
             .rsplit_once('/')
             .map_or(sibling, |(folder, _)| folder);

@@ -7,7 +7,7 @@ use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 
 const MAX_MANIFESTS: usize = 100_000;
 
@@ -55,7 +55,7 @@ fn has_live_files(manifest: &ManifestFile) -> bool {
 
 impl TableFiles<'_> {
     /// The manifest list of one of the table's snapshots. With no snapshot, it is empty.
-    pub async fn list(
+    pub async fn manifest_list(
         &self,
         table: &TableState,
         snapshot_id: Option<i64>,
@@ -64,10 +64,14 @@ impl TableFiles<'_> {
             return Ok(Arc::default());
         };
         let Some(snapshot) = table.snapshots.get(&id) else {
-            return Err(Fault::Bad(format!("the table has no snapshot {id}")));
+            return Err(FileError::Invalid(format!(
+                "the table has no snapshot {id}"
+            )));
         };
         let Some(path) = &snapshot.manifest_list else {
-            return Err(Fault::Bad(format!("snapshot {id} has no manifest list")));
+            return Err(FileError::Invalid(format!(
+                "snapshot {id} has no manifest list"
+            )));
         };
         if snapshot.is_proposed {
             return self.read_list(path).await;

@@ -10,7 +10,7 @@ use memmap2::{MmapMut, MmapOptions};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader};
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result, quoted_name};
+use crate::fault::{FileError, Result, quoted_name};
 
 /// How much of a file's end is read first. That holds most footers, and all of a small file.
 const TAIL_BYTES: u64 = 512 << 10;
@@ -41,7 +41,7 @@ impl<'a> SparseFile<'a> {
     fn new(path: &'a str, length: u64) -> Result<Self> {
         let wrong_length = || {
             let name = quoted_name(path);
-            Fault::Bad(format!("{name} has a length that cannot be right"))
+            FileError::Invalid(format!("{name} has a length that cannot be right"))
         };
         if !(MIN_FILE_BYTES..=MAX_FILE_BYTES).contains(&length) {
             return Err(wrong_length());
@@ -127,7 +127,7 @@ impl TableFiles<'_> {
         length: u64,
         rows: u64,
     ) -> Result<FetchedFile> {
-        let unreadable = |reason| Err(Fault::unreadable(path, reason));
+        let unreadable = |reason| Err(FileError::unreadable(path, reason));
         let mut file = SparseFile::new(path, length)?;
         let tail_start = length.saturating_sub(TAIL_BYTES);
         self.fetch_range(&mut file, tail_start..length).await?;
@@ -164,7 +164,9 @@ impl TableFiles<'_> {
     async fn fetch_range(&self, file: &mut SparseFile<'_>, range: Range<u64>) -> Result<()> {
         if to_usize(range.end) > file.bytes.len() {
             let name = quoted_name(file.path);
-            return Err(Fault::Bad(format!("{name} is not as long as it says")));
+            return Err(FileError::Invalid(format!(
+                "{name} is not as long as it says"
+            )));
         }
         self.count_bytes(to_usize(range.end.saturating_sub(range.start)))?;
 

@@ -16,7 +16,7 @@ use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, S3Request};
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result, quoted_name};
+use crate::fault::{FileError, Result, quoted_name};
 use crate::services::S3Access;
 
 /// Bytes that count against the memory budget for answers until they are dropped.
@@ -39,15 +39,15 @@ pub(crate) enum ResolvedFile {
 
 impl TableFiles<'_> {
     /// Fails if the gateway can reach none of the table's locations.
-    pub async fn check_reach(&self) -> Result<()> {
-        let mut last_fault = Fault::OutOfReach("the table has no location".to_owned());
+    pub async fn check_reachable(&self) -> Result<()> {
+        let mut last_fault = FileError::Unreachable("the table has no location".to_owned());
         for location in &self.permit.dataset().locations {
             let reached = match location.local_path() {
                 Some(path) => self.allowed_root(path).map(drop),
                 None => self.s3_access(location).await.map(drop),
             };
             match reached {
-                Err(fault @ Fault::OutOfReach(_)) => last_fault = fault,
+                Err(fault @ FileError::Unreachable(_)) => last_fault = fault,
                 other => return other,
             }
         }
@@ -68,7 +68,7 @@ impl TableFiles<'_> {
         let bytes = self.with_deadline(Box::pin(reading)).await?;
 
         if expected_length.is_some_and(|length| length != bytes.len() as u64) {
-            return Err(Fault::wrong_length(path));
+            return Err(FileError::wrong_length(path));
         }
         Ok(bytes)
     }
@@ -97,7 +97,7 @@ impl TableFiles<'_> {
         file: PathBuf,
         range: Option<Range<u64>>,
     ) -> Result<Bytes> {
-        let io_fault = |error| Fault::from_io(path, &error);
+        let io_fault = |error| FileError::from_io(path, &error);
         let metadata = tokio::fs::metadata(&file).await.map_err(io_fault)?;
         let Range { start, end } = range.unwrap_or(0..metadata.len());
         if end - start > self.limits().max_file.as_u64() {
@@ -128,7 +128,7 @@ impl TableFiles<'_> {
                 }
                 ResolvedFile::Local(file) => blocking(move || write_new(&file, &body))
                     .await
-                    .map_err(|error| Fault::from_io(path, &error)),
+                    .map_err(|error| FileError::from_io(path, &error)),
             }
         };
         self.with_deadline(Box::pin(writing)).await
@@ -138,7 +138,7 @@ impl TableFiles<'_> {
     pub(crate) async fn resolve(&self, path: &str) -> Result<ResolvedFile> {
         let Some((location, file)) = self.locate(path) else {
             let name = quoted_name(path);
-            return Err(Fault::Bad(format!(
+            return Err(FileError::Invalid(format!(
                 "{name} is outside the table's locations"
             )));
         };
@@ -155,11 +155,11 @@ impl TableFiles<'_> {
         };
         match blocking(check).await {
             Ok(Some(local_file)) => Ok(ResolvedFile::Local(local_file)),
-            Ok(None) => Err(Fault::Bad(format!(
+            Ok(None) => Err(FileError::Invalid(format!(
                 "{} is behind a link, or no plain file",
                 quoted_name(path)
             ))),
-            Err(error) => Err(Fault::from_io(path, &error)),
+            Err(error) => Err(FileError::from_io(path, &error)),
         }
     }
 
@@ -178,7 +178,7 @@ impl TableFiles<'_> {
         let roots = &self.limits().local;
         match roots.iter().find(|root| Path::new(path).starts_with(root)) {
             Some(root) => Ok(root),
-            None => Err(Fault::OutOfReach(
+            None => Err(FileError::Unreachable(
                 "the table is in a local folder that is not in icefront's files.local".to_owned(),
             )),
         }
@@ -187,7 +187,7 @@ impl TableFiles<'_> {
     /// The gateway's keys or signer for the table. Fails if `location` is not in S3.
     pub(crate) async fn s3_access(&self, location: &Location) -> Result<&Arc<dyn S3Access>> {
         if location.in_s3().is_none() {
-            return Err(Fault::OutOfReach(
+            return Err(FileError::Unreachable(
                 "icefront reads only local files and S3".to_owned(),
             ));
         }
@@ -199,7 +199,7 @@ impl TableFiles<'_> {
             }
         };
         let access = self.s3_access.get_or_try_init(get).await;
-        let access = access.map_err(Fault::from_service)?;
+        let access = access.map_err(FileError::from_service)?;
         check_can_sign(access.as_ref())?;
         Ok(access)
     }
@@ -234,7 +234,7 @@ impl TableFiles<'_> {
             }
             Err(failure) => {
                 let cause = format!("a request to S3 failed: {failure:?}");
-                return Err(Fault::storage("the store does not answer", cause));
+                return Err(FileError::storage("the store does not answer", cause));
             }
         };
 
@@ -248,14 +248,14 @@ impl TableFiles<'_> {
             || status == StatusCode::REQUEST_TIMEOUT;
         if may_pass {
             // The body stays out of the cause, since S3's errors can quote a key id or a signature.
-            Err(Fault::storage(message, format!("S3 answered {status}")))
+            Err(FileError::storage(message, format!("S3 answered {status}")))
         } else {
-            Err(Fault::Bad(message))
+            Err(FileError::Invalid(message))
         }
     }
 
-    fn too_large(&self, path: &str) -> Fault {
-        Fault::Bad(format!(
+    fn too_large(&self, path: &str) -> FileError {
+        FileError::Invalid(format!(
             "{} is larger than {} (icefront's files.max_file)",
             quoted_name(path),
             self.limits().max_file
@@ -270,14 +270,14 @@ pub(crate) fn check_can_sign(access: &dyn S3Access) -> Result<()> {
     }
     let reason = "the upstream neither vends keys nor signs for the table, \
                   and icefront has no storage keys of its own";
-    Err(Fault::OutOfReach(reason.to_owned()))
+    Err(FileError::Unreachable(reason.to_owned()))
 }
 
 /// A request was not signed, as when the upstream's remote signer fails.
-fn cannot_sign(error: &anyhow::Error) -> Fault {
+fn cannot_sign(error: &anyhow::Error) -> FileError {
     let cause = format!("{error:#}");
     let error = ErrorKind::Unavailable.with(format!("a request cannot be signed: {cause}"));
-    Fault::Failed(error.caused_by(Blame::Upstream, cause))
+    FileError::Transient(error.caused_by(Blame::Upstream, cause))
 }
 
 fn read_at(path: &Path, start: u64, size: usize) -> io::Result<Vec<u8>> {

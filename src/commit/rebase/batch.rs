@@ -9,7 +9,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::CommitId;
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::protocol::table_state::TableState;
-use icefront_files::{Fault, ListWriter, TableFiles};
+use icefront_files::{FileError, ListWriter, TableFiles};
 use icefront_runtime::concurrency::blocking_if_large;
 use icefront_upstream::{Attempt, Outcome};
 use tokio::time::{Instant, timeout_at};
@@ -40,7 +40,7 @@ impl Commits {
         leader: QueuedAppend,
         lock: &mut Option<LocalLock>,
     ) {
-        let files = self.files.of(permit);
+        let files = self.files.for_table(permit);
         let dataset = permit.dataset().id;
 
         let loading = async {
@@ -69,7 +69,7 @@ impl Commits {
         let list_files: Vec<_> = batch
             .iter()
             .map(|queued| &queued.append.added)
-            .map(|added| TableFiles::name_list(&added.manifest_list, added.id))
+            .map(|added| TableFiles::new_list_path(&added.manifest_list, added.id))
             .collect();
         let outcome = match write_lists(&files, &table, &batch, &list_files).await {
             Ok(lists) => {
@@ -229,10 +229,10 @@ async fn check_append(
     }
 
     let parent_list = files
-        .list(table, append.added.parent)
+        .manifest_list(table, append.added.parent)
         .await
         .map_err(|fault| fault.to_string())?;
-    if parent_list.digest() != queued.appended.inherited {
+    if parent_list.digest() != queued.appended.inherited_digest {
         return Err(
             "its manifest list does not have just its parent's manifests and its own".to_owned(),
         );
@@ -247,9 +247,9 @@ async fn write_lists(
     table: &TableState,
     batch: &[QueuedAppend],
     list_files: &[String],
-) -> Result<Vec<WrittenList>, Fault> {
+) -> Result<Vec<WrittenList>, FileError> {
     let head = table.head(&batch[0].append.branch);
-    let head_list = files.list(table, head).await?;
+    let head_list = files.manifest_list(table, head).await?;
 
     let new_paths: BTreeSet<_> = batch
         .iter()
@@ -258,7 +258,7 @@ async fn write_lists(
         .collect();
     for manifest in &head_list.manifests {
         if new_paths.contains(&manifest.manifest_path) {
-            return Err(Fault::Bad(
+            return Err(FileError::Invalid(
                 "the branch has one of the new manifests already".to_owned(),
             ));
         }
@@ -273,7 +273,7 @@ async fn write_lists(
     let encode = move || {
         additions
             .iter()
-            .map(|(snapshot_id, manifests)| writer.next(*snapshot_id, manifests))
+            .map(|(snapshot_id, manifests)| writer.next_list(*snapshot_id, manifests))
             .collect::<Result<Vec<_>, _>>()
     };
     let lists: Vec<_> = blocking_if_large(size, encode)

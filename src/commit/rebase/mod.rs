@@ -164,7 +164,11 @@ impl Commits {
     ) -> RebaseResult<'r> {
         let permit = self.latest_permit(recorded);
         let deadline = request.deadline;
-        let read = timeout_at(deadline, self.files.of(&permit).appended(&append.added)).await;
+        let read = timeout_at(
+            deadline,
+            self.files.for_table(&permit).verify_append(&append.added),
+        )
+        .await;
         let appended = match read {
             Ok(Ok(appended)) => appended,
             Ok(Err(fault)) => return RebaseResult::declined(entries, None, fault.to_string()),

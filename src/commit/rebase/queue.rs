@@ -6,7 +6,7 @@ use std::time::Duration;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
-use icefront_files::Appended;
+use icefront_files::VerifiedAppend;
 use icefront_upstream::Outcome;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -25,7 +25,7 @@ pub(super) struct QueuedAppend {
     pub entry: LedgerEntry,
     pub append: Append,
     /// The manifests that it adds.
-    pub appended: Appended,
+    pub appended: VerifiedAppend,
     pub deadline: Instant,
     pub reply_to: oneshot::Sender<AppendReply>,
 }

@@ -6,7 +6,7 @@ use icefront_core::ledger::{AddedSnapshot, Head, MAIN, Rebase};
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
-use icefront_files::{Appended, NewList};
+use icefront_files::{NewManifestList, VerifiedAppend};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
@@ -16,7 +16,7 @@ use super::queue::QueuedAppend;
 
 /// The manifest list that was written for one append of a batch.
 pub(super) struct WrittenList {
-    pub list: NewList,
+    pub list: NewManifestList,
     pub file: String,
 }
 
@@ -77,7 +77,7 @@ impl BranchTip {
     }
 
     /// Moves on to the snapshot of an append. Its time is `at`, or just after the last one's.
-    fn advance(&mut self, appended: &Appended, at: i64) {
+    fn advance(&mut self, appended: &VerifiedAppend, at: i64) {
         self.timestamp_ms = at.max(self.timestamp_ms.saturating_add(1));
 
         // The last three totals are of deletes, and an append has none.

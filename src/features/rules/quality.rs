@@ -6,7 +6,7 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::MAIN;
 use icefront_core::rules::{CheckOutcome, Inspection, RuleMode, RuleSpec};
-use icefront_files::Fault;
+use icefront_files::FileError;
 
 use super::RuleService;
 use super::types::{Quality, QualityQuery};
@@ -43,10 +43,10 @@ impl RuleService {
         let mut results = Vec::new();
         if !rules.is_empty() && from != to {
             let inspection = Inspection::new(&permit, rules, &table.layout);
-            let files = self.files.of(&permit);
+            let files = self.files.for_table(&permit);
             results = match files.delta(&table, (from, to), &inspection).await {
                 Ok(delta) => inspection.results(Ok(&delta)),
-                Err(fault @ Fault::Failed(_)) => return Err(fault.into()),
+                Err(fault @ FileError::Transient(_)) => return Err(fault.into()),
                 Err(fault) => inspection.results(Err(&fault.to_string())),
             };
         }

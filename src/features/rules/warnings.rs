@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::future::join_all;
 use icefront_core::access::{Access, Permit};
 use icefront_core::rules::Rule;
-use icefront_files::Fault;
+use icefront_files::FileError;
 
 use super::RuleService;
 use crate::authorize::Call;
@@ -55,10 +55,10 @@ impl RuleService {
 
     /// Tries to reach one table's files, and returns a warning if that fails.
     async fn warning_for_table(&self, permit: &Permit, consequence: &str) -> Option<String> {
-        let fault = self.files.of(permit).check_reach().await.err()?;
+        let fault = self.files.for_table(permit).check_reachable().await.err()?;
         let table = permit.path().join(".");
         Some(match fault {
-            Fault::OutOfReach(why) => format!(
+            FileError::Unreachable(why) => format!(
                 "The files of {table} are out of reach: {why}. For it and the tables beside it, {consequence}"
             ),
             fault => format!(

@@ -42,10 +42,10 @@ impl UndoService {
         let id = uuid::Uuid::new_v4().as_u64_pair().1.cast_signed() & i64::MAX;
 
         let parent_list = parent.and_then(|parent| parent.manifest_list.as_deref());
-        let list = ListWriter::new(table, head, Arc::default()).next(id, &[])?;
-        let list_path = TableFiles::name_list(parent_list.unwrap_or_default(), id);
+        let list = ListWriter::new(table, head, Arc::default()).next_list(id, &[])?;
+        let list_path = TableFiles::new_list_path(parent_list.unwrap_or_default(), id);
         self.files
-            .of(permit)
+            .for_table(permit)
             .write(&list_path, list.bytes())
             .await?;
 

@@ -12,7 +12,7 @@ use icefront_core::principals::Caller;
 use icefront_core::protocol::table_state::{Ref, TableState};
 use icefront_core::protocol::updates::{Step, Updates};
 use icefront_core::rules::Act;
-use icefront_files::Fault;
+use icefront_files::FileError;
 
 use super::UndoService;
 use super::commit_body::{RestoredRef, TableChange};
@@ -185,10 +185,10 @@ impl UndoService {
     /// Plans an empty snapshot for a `main` that would be removed, if the table's storage can be
     /// reached.
     async fn plan_empty_main(&self, table: TableState, plan: &mut TablePlan) -> Result<()> {
-        let reached = self.files.of(&plan.permit).check_reach().await;
+        let reached = self.files.for_table(&plan.permit).check_reachable().await;
         match reached {
             Ok(()) => plan.to_empty = Some(table),
-            Err(Fault::OutOfReach(_)) => plan.note_stays(STORAGE_UNREACHABLE.to_owned()),
+            Err(FileError::Unreachable(_)) => plan.note_stays(STORAGE_UNREACHABLE.to_owned()),
             Err(fault) => return Err(fault.into()),
         }
         Ok(())

@@ -8,7 +8,7 @@ use crate::storage::allowed::{
     SIGNER_ENDPOINTS, SSE_TYPE, enables_signing, has_keys, is_for_encryption, is_for_signing,
     is_key, is_public,
 };
-use crate::storage::mode::Mode;
+use crate::storage::mode::StorageMode;
 
 /// The upstream's storage settings, cut down for one mode.
 pub(super) struct Filtered {
@@ -21,7 +21,11 @@ pub(super) struct Filtered {
 }
 
 /// Adds the warehouse's settings to those that came with a table, and drops what `mode` forbids.
-pub(super) fn filter(mode: Mode, mut settings: StorageSettings, warehouse: &Warehouse) -> Filtered {
+pub(super) fn filter(
+    mode: StorageMode,
+    mut settings: StorageSettings,
+    warehouse: &Warehouse,
+) -> Filtered {
     let inherited = inherited_settings(mode, &settings, warehouse);
     settings.config.extend(inherited.clone());
 
@@ -34,13 +38,13 @@ pub(super) fn filter(mode: Mode, mut settings: StorageSettings, warehouse: &Ware
 
     let gets_upstream_keys = matches!(
         mode,
-        Mode::Full(_) | Mode::Gateway | Mode::ReaderIdentity(_)
+        StorageMode::Full(_) | StorageMode::Gateway | StorageMode::ReaderIdentity(_)
     );
-    let may_sign = gets_upstream_keys || mode == Mode::SignOnly;
+    let may_sign = gets_upstream_keys || mode == StorageMode::SignOnly;
     let uses_signing = may_sign && enables_signing(&settings.config);
     let is_allowed = |name: &str| {
         is_public(name)
-            || (mode != Mode::NoAccess && is_for_encryption(name))
+            || (mode != StorageMode::NoAccess && is_for_encryption(name))
             || (gets_upstream_keys && is_key(name))
             || (uses_signing && is_for_signing(name))
     };
@@ -57,7 +61,7 @@ pub(super) fn filter(mode: Mode, mut settings: StorageSettings, warehouse: &Ware
     // A client that uses access of its own gets the warehouse's public settings from `/v1/config`,
     // where its own settings can outrank them.
     let gets_access =
-        uses_signing || matches!(mode, Mode::OwnKeys(_)) || settings.maps().any(has_keys);
+        uses_signing || matches!(mode, StorageMode::OwnKeys(_)) || settings.maps().any(has_keys);
     if !gets_access {
         let is_in_v1_config = |name: &str| is_public(name) && inherited.contains_key(name);
         settings.config.retain(|name, _| !is_in_v1_config(name));
@@ -71,7 +75,11 @@ pub(super) fn filter(mode: Mode, mut settings: StorageSettings, warehouse: &Ware
 }
 
 /// The settings in the upstream's `/v1/config` that apply to a table, which does not set them.
-fn inherited_settings(mode: Mode, table: &StorageSettings, warehouse: &Warehouse) -> Properties {
+fn inherited_settings(
+    mode: StorageMode,
+    table: &StorageSettings,
+    warehouse: &Warehouse,
+) -> Properties {
     let mut inherited = warehouse.defaults.clone();
     inherited.extend(warehouse.overrides.clone());
 
@@ -84,7 +92,7 @@ fn inherited_settings(mode: Mode, table: &StorageSettings, warehouse: &Warehouse
 
     // Storage keys there were given to the gateway's identity, and yield to any of the table's.
     let inherits_keys =
-        matches!(mode, Mode::Full(_) | Mode::Gateway) && !table.maps().any(has_keys);
+        matches!(mode, StorageMode::Full(_) | StorageMode::Gateway) && !table.maps().any(has_keys);
     inherited
         .retain(|name, _| !table.config.contains_key(name) && (inherits_keys || !is_key(name)));
     inherited

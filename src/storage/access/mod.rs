@@ -15,9 +15,9 @@ use icefront_upstream::Warehouse;
 
 use self::expiry::cache_until;
 use self::filter::filter;
-use self::render::Rendered;
+use self::render::RenderedSettings;
 use super::allowed::{SIGNER_ENDPOINTS, enables_signing, has_keys};
-use super::mode::Mode;
+use super::mode::StorageMode;
 
 /// The path of a remote signer whose catalog names none.
 const DEFAULT_SIGNER_PATH: &str = "v1/aws/s3/sign";
@@ -29,21 +29,21 @@ pub struct StorageAccess {
     /// The caller's workspace, at whose addresses it signs requests and refreshes keys.
     workspace: ObjectId,
     /// The public settings, and the upstream's signer if it has one. It holds no secrets.
-    pub hints: Properties,
+    pub public_settings: Properties,
     /// What the caller gets, without the gateway's own addresses.
     settings: StorageSettings,
     /// Whether the caller is told to use remote signing.
     uses_signing: bool,
     cache_until: Millis,
     /// The JSON for the origin that asked last.
-    rendered: ArcSwapOption<Rendered>,
+    rendered: ArcSwapOption<RenderedSettings>,
 }
 
 impl StorageAccess {
     /// Keeps what `mode` allows of the settings that the upstream gave.
     pub(super) fn new(
         permit: &Permit,
-        mode: Mode,
+        mode: StorageMode,
         given: StorageSettings,
         warehouse: &Warehouse,
     ) -> Self {
@@ -51,7 +51,7 @@ impl StorageAccess {
         Self {
             dataset: permit.dataset().clone(),
             workspace: permit.workspace(),
-            hints: filtered.hints,
+            public_settings: filtered.hints,
             uses_signing: filtered.uses_signing,
             cache_until: cache_until(&filtered.settings),
             settings: filtered.settings,
@@ -113,13 +113,13 @@ impl StorageAccess {
 
     /// The settings for one of the table's files as one map, for the gateway's own use. The keys
     /// are those of the entry that covers the file, or else of the first.
-    pub fn for_file(&self, file: &Location) -> Properties {
+    pub fn settings_for_file(&self, file: &Location) -> Properties {
         let credentials = &self.settings.credentials;
         let covering = credentials
             .iter()
             .find(|entry| Location::parse(&entry.prefix).is_ok_and(|prefix| prefix.contains(file)));
 
-        let mut settings = self.hints.clone();
+        let mut settings = self.public_settings.clone();
         settings.extend(self.settings.config.clone());
         if let Some(entry) = covering.or(credentials.first()) {
             settings.extend(entry.config.clone());
@@ -138,12 +138,12 @@ impl StorageAccess {
 
     /// The path of the upstream's signer, if it signs for this dataset.
     pub fn upstream_signer(&self) -> Option<&str> {
-        if !enables_signing(&self.hints) {
+        if !enables_signing(&self.public_settings) {
             return None;
         }
         let path = SIGNER_ENDPOINTS
             .iter()
-            .find_map(|name| self.hints.get(*name));
+            .find_map(|name| self.public_settings.get(*name));
         Some(path.map_or(DEFAULT_SIGNER_PATH, String::as_str))
     }
 }

@@ -15,18 +15,18 @@ use crate::storage::allowed::has_keys;
 use crate::storage::origin::Origin;
 
 /// The end of a load's answer, for clients that came by one origin.
-pub struct Rendered {
+pub struct RenderedSettings {
     host: Box<str>,
     came_by_tls: bool,
     /// The fields `config` and `storage-credentials`, from a leading comma to the closing brace.
     pub tail: Bytes,
     /// A digest of `tail`, for the answer's ETag.
-    pub tag: Digest,
+    pub digest: Digest,
 }
 
 impl StorageAccess {
     /// The end of a load's answer. It is made once for as long as clients come by the same origin.
-    pub fn rendered(&self, server: &config::Server, origin: Origin<'_>) -> Arc<Rendered> {
+    pub fn rendered(&self, server: &config::Server, origin: Origin<'_>) -> Arc<RenderedSettings> {
         if let Some(last) = self.rendered.load_full()
             && *last.host == *origin.host
             && last.came_by_tls == origin.came_by_tls
@@ -44,10 +44,10 @@ impl StorageAccess {
             format!(r#","config":{config},"storage-credentials":{credentials}}}"#)
         };
 
-        let rendered = Arc::new(Rendered {
+        let rendered = Arc::new(RenderedSettings {
             host: origin.host.into(),
             came_by_tls: origin.came_by_tls,
-            tag: Digest::of(&[tail.as_bytes()]),
+            digest: Digest::of(&[tail.as_bytes()]),
             tail: tail.into(),
         });
         self.rendered.store(Some(rendered.clone()));

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::raw::Folder;
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 use crate::services::S3Access;
 use crate::store::check_can_sign;
 
@@ -44,7 +44,7 @@ impl TableFiles<'_> {
     }
 
     /// Whether a location is a folder of this machine that the gateway may use.
-    pub fn reaches_locally(&self, location: &Location) -> bool {
+    pub fn is_allowed_local_folder(&self, location: &Location) -> bool {
         location
             .local_path()
             .is_some_and(|path| self.allowed_root(path).is_ok())
@@ -78,12 +78,14 @@ impl TableFiles<'_> {
             return self.open_local_folder(path).await;
         }
         let Some((_bucket, prefix)) = location.in_s3() else {
-            return Err(Fault::OutOfReach(
+            return Err(FileError::Unreachable(
                 "icefront reaches only local files and S3".to_owned(),
             ));
         };
         if prefix.is_empty() {
-            return Err(Fault::Bad("the location is a whole bucket".to_owned()));
+            return Err(FileError::Invalid(
+                "the location is a whole bucket".to_owned(),
+            ));
         }
 
         if let Some(keys) = &access.keys {
@@ -91,7 +93,7 @@ impl TableFiles<'_> {
             match self.list_folder(&folder, None).await {
                 Ok(_) => return Ok(folder),
                 // The keys may be for the table's current location alone.
-                Err(Fault::Bad(_)) => {}
+                Err(FileError::Invalid(_)) => {}
                 Err(fault) => return Err(fault),
             }
         }
@@ -106,11 +108,11 @@ impl TableFiles<'_> {
         let root = self.allowed_root(path)?.to_owned();
         let folder = PathBuf::from(path);
         match blocking(move || is_folder_below(&folder, &root)).await {
-            Ok(false) => Err(Fault::Bad(
+            Ok(false) => Err(FileError::Invalid(
                 "the location is a link, or no folder below files.local".to_owned(),
             )),
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Fault::from_io(path, &error))
+                Err(FileError::from_io(path, &error))
             }
             Ok(true) | Err(_) => Ok(Folder::Local(path.into())),
         }
@@ -125,7 +127,7 @@ impl TableFiles<'_> {
             StorageSettings::default()
         };
         let access = self.files.storage.access_from(self.permit, settings).await;
-        let access = access.map_err(Fault::from_service)?;
+        let access = access.map_err(FileError::from_service)?;
         check_can_sign(access.as_ref())?;
         Ok(access)
     }
@@ -144,15 +146,15 @@ impl TableFiles<'_> {
             .create(self.permit, body.to_string().into(), Delegation::Any)
             .await;
         let reply = outcome.map_err(|failure| match failure.refused_with() {
-            Some(status) if failure.is_lasting() => Fault::OutOfReach(format!(
+            Some(status) if failure.is_lasting() => FileError::Unreachable(format!(
                 "the upstream refuses icefront access there, with {status}"
             )),
-            _ => Fault::from_service(failure),
+            _ => FileError::from_service(failure),
         })?;
 
         Object::from_bytes(&reply.body, "the upstream's answer")
             .and_then(|answer| StorageSettings::read(&answer))
-            .map_err(Fault::from_service)
+            .map_err(FileError::from_service)
     }
 
     /// Abandons the create that was staged to get access, if there was one.

@@ -11,7 +11,7 @@ use icefront_upstream::http::Reply;
 
 use super::raw::MAX_CONCURRENT_DELETES;
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 
 /// A manifest list that seems to be unused, and so is a candidate for deletion.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct UnusedList {
     pub file: String,
     /// The sequence number of the snapshot that has this list, if that was sent and the upstream
     /// has not refused it.
-    pub sent_as: Option<i64>,
+    pub sent_sequence_number: Option<i64>,
 }
 
 /// The files that some paths may refer to, however those paths are spelt.
@@ -66,7 +66,9 @@ struct Committed {
 
 impl Committed {
     fn from_load(reply: &Reply) -> Result<Self> {
-        let loaded = reply.metadata::<History>().map_err(Fault::from_service)?;
+        let loaded = reply
+            .metadata::<History>()
+            .map_err(FileError::from_service)?;
         let history = loaded.metadata;
         let mut lists = ReferencedFiles::default();
         for snapshot in &history.snapshots {
@@ -90,7 +92,7 @@ impl Committed {
 impl TableFiles<'_> {
     /// Deletes the candidates that are proved unused, with one load for all. Returns those to try
     /// again: their commit may still land, or the store could not delete them now.
-    pub async fn delete_unused(&self, candidates: &[UnusedList]) -> Result<Vec<UnusedList>> {
+    pub async fn delete_unused_lists(&self, candidates: &[UnusedList]) -> Result<Vec<UnusedList>> {
         // The ledger is read first, so that a commit which lands in between shows in the metadata.
         let mut in_flight = ReferencedFiles::default();
         for commit in self.commits_that_may_land(self.permit.dataset().id).await? {
@@ -102,12 +104,12 @@ impl TableFiles<'_> {
         let reply = match self.files.upstream.find(self.permit).await {
             Presence::Present(reply) => reply,
             Presence::Absent => return Ok(Vec::new()),
-            Presence::Unknown(failure) => return Err(Fault::from_service(failure)),
+            Presence::Unknown(failure) => return Err(FileError::from_service(failure)),
         };
         let committed = blocking(move || Committed::from_load(&reply)).await?;
 
         let may_still_land = |list: &UnusedList| {
-            let sent_as = list.sent_as;
+            let sent_as = list.sent_sequence_number;
             in_flight.may_include(&list.file)
                 || sent_as.is_some_and(|number| committed.could_accept(number))
         };
@@ -131,7 +133,7 @@ impl TableFiles<'_> {
         let fault = self.delete_file(&list.file).await.err()?;
         let dataset = self.permit.dataset().id;
         tracing::warn!(%dataset, "an unused manifest list stays: {fault}");
-        matches!(fault, Fault::Failed(_)).then_some(list)
+        matches!(fault, FileError::Transient(_)).then_some(list)
     }
 }
 

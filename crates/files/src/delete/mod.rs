@@ -18,7 +18,7 @@ use icefront_core::ledger::LedgerEntry;
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 
 /// While this many of a table's commits are unsettled, none of its files is deleted.
 const MAX_UNSETTLED: u32 = 10_000;
@@ -31,9 +31,9 @@ impl TableFiles<'_> {
         let entries = catalog
             .unsettled_commits(workspace, dataset, MAX_UNSETTLED)
             .await
-            .map_err(Fault::from_service)?;
+            .map_err(FileError::from_service)?;
         if entries.len() >= MAX_UNSETTLED as usize {
-            return Err(Fault::transient(
+            return Err(FileError::transient(
                 "too many of the table's commits are unsettled",
             ));
         }

@@ -14,14 +14,14 @@ use icefront_runtime::concurrency::blocking;
 use super::folders::FolderAccess;
 use super::raw::{FileKey, Folder, MAX_CONCURRENT_DELETES, key_of, remove_empty_folders};
 use crate::TableFiles;
-use crate::fault::{Fault, Result};
+use crate::fault::{FileError, Result};
 
 /// What a purge could not delete.
 #[derive(Default)]
 pub struct Undeleted {
     pub locations: Vec<Location>,
     /// The reason for the first of them.
-    pub why: Option<String>,
+    pub reason: Option<String>,
 }
 
 /// How far an earlier run of a purge got.
@@ -35,7 +35,7 @@ enum Progress {
 impl TableFiles<'_> {
     /// Deletes every file in the locations of remains that are being purged. An error means that
     /// another try may get further.
-    pub async fn empty_locations(&self, mut access: FolderAccess) -> Result<Undeleted> {
+    pub async fn purge_locations(&self, mut access: FolderAccess) -> Result<Undeleted> {
         let outcome = self.with_deadline(Box::pin(self.purge(&mut access))).await;
         self.release_access(&access).await;
         outcome
@@ -46,7 +46,7 @@ impl TableFiles<'_> {
         if self.create_may_land().await? {
             return Ok(Undeleted {
                 locations: self.permit.dataset().locations.to_vec(),
-                why: Some("the commit that was to create the table may still land".to_owned()),
+                reason: Some("the commit that was to create the table may still land".to_owned()),
             });
         }
 
@@ -72,10 +72,10 @@ impl TableFiles<'_> {
         for location in locations {
             match self.empty_location(location, &progress, access).await {
                 Ok(()) => {}
-                Err(fault @ Fault::Failed(_)) => return Err(fault),
+                Err(fault @ FileError::Transient(_)) => return Err(fault),
                 Err(fault) => {
                     undeleted.locations.push(location.clone());
-                    undeleted.why.get_or_insert(fault.to_string());
+                    undeleted.reason.get_or_insert(fault.to_string());
                 }
             }
         }
@@ -105,8 +105,8 @@ impl TableFiles<'_> {
         };
         match checking.await {
             Ok(exists) => Ok(!exists),
-            Err(fault @ Fault::Failed(_)) => Err(fault),
-            Err(Fault::OutOfReach(_) | Fault::Bad(_)) => Ok(false),
+            Err(fault @ FileError::Transient(_)) => Err(fault),
+            Err(FileError::Unreachable(_) | FileError::Invalid(_)) => Ok(false),
         }
     }
 
@@ -120,7 +120,7 @@ impl TableFiles<'_> {
         let folder = self.open_folder(location, access).await?;
         if let Progress::Unfinished { last_file } = progress {
             if self.permit.shares_location(location) {
-                return Err(Fault::Bad(
+                return Err(FileError::Invalid(
                     "another table, a volume or a schema has a place there".to_owned(),
                 ));
             }
@@ -128,7 +128,7 @@ impl TableFiles<'_> {
         }
 
         if !self.is_empty(&folder).await? {
-            return Err(Fault::Bad(
+            return Err(FileError::Invalid(
                 "there are files that cannot be shown to be the table's".to_owned(),
             ));
         }
@@ -174,9 +174,9 @@ impl TableFiles<'_> {
     /// Asks the Index for the purge of these locations. Fails if none is under way any more.
     async fn confirm_purge(&self) -> Result<Purge> {
         let current = self.files.catalog.refresh_permit(self.permit).await;
-        let current = current.map_err(Fault::from_service)?;
+        let current = current.map_err(FileError::from_service)?;
         let purge =
             current.and_then(|permit| permit.dataset().lifecycle.as_remains()?.purge.clone());
-        purge.ok_or_else(|| Fault::transient("the purge has ended"))
+        purge.ok_or_else(|| FileError::transient("the purge has ended"))
     }
 }

@@ -11,7 +11,7 @@ use icefront_upstream::{S3Request, S3Target};
 use serde::Deserialize;
 
 use crate::TableFiles;
-use crate::fault::{Fault, Result, quoted_name};
+use crate::fault::{FileError, Result, quoted_name};
 use crate::services::S3Access;
 use crate::store::ResolvedFile;
 
@@ -86,7 +86,9 @@ impl TableFiles<'_> {
         // Some stores and proxies resolve these, and would delete a file elsewhere.
         if key.split('/').any(|segment| matches!(segment, "." | "..")) {
             let name = quoted_name(&key);
-            return Err(Fault::Bad(format!("{name} has a `.` or `..` in its key")));
+            return Err(FileError::Invalid(format!(
+                "{name} has a `.` or `..` in its key"
+            )));
         }
 
         let request = S3Request {
@@ -114,7 +116,7 @@ impl TableFiles<'_> {
                 let root = path.clone();
                 let files = blocking(move || list_local(root))
                     .await
-                    .map_err(|error| Fault::from_io(&path.to_string_lossy(), &error))?;
+                    .map_err(|error| FileError::from_io(&path.to_string_lossy(), &error))?;
                 let next_token = (files.len() >= LOCAL_PAGE_FILES).then(String::new);
                 Ok(Page { files, next_token })
             }
@@ -142,7 +144,7 @@ impl TableFiles<'_> {
             }
             Folder::Local(_) => tokio::fs::try_exists(key)
                 .await
-                .map_err(|error| Fault::from_io(&path, &error)),
+                .map_err(|error| FileError::from_io(&path, &error)),
         }
     }
 
@@ -166,15 +168,16 @@ impl TableFiles<'_> {
             is_truncated,
             contents,
             next_continuation_token,
-        } = quick_xml::de::from_reader(&reply.body[..])
-            .map_err(|error| Fault::Bad(format!("the store's listing cannot be read: {error}")))?;
+        } = quick_xml::de::from_reader(&reply.body[..]).map_err(|error| {
+            FileError::Invalid(format!("the store's listing cannot be read: {error}"))
+        })?;
 
         let lacks_token = is_truncated && next_continuation_token.is_none();
         let has_other_keys = contents
             .iter()
             .any(|object| !object.key.starts_with(prefix));
         if lacks_token || has_other_keys {
-            return Err(Fault::Bad(
+            return Err(FileError::Invalid(
                 "the store's listing is not the one that was asked for".to_owned(),
             ));
         }
@@ -191,7 +194,7 @@ impl TableFiles<'_> {
 async fn delete_local(path: &Path) -> Result<()> {
     match tokio::fs::remove_file(path).await {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(Fault::from_io(&path.to_string_lossy(), &error))
+            Err(FileError::from_io(&path.to_string_lossy(), &error))
         }
         _ => Ok(()),
     }

@@ -59,7 +59,10 @@ impl TableFiles<'_> {
         (from, to): (Option<i64>, Option<i64>),
         inspection: &Inspection,
     ) -> Result<Delta> {
-        let (first, last) = tokio::try_join!(self.list(table, from), self.list(table, to))?;
+        let (first, last) = tokio::try_join!(
+            self.manifest_list(table, from),
+            self.manifest_list(table, to)
+        )?;
         let mut delta = Delta {
             only_compacts: true,
             is_rollback: to.is_some_and(|to| table.ancestry(from).any(|id| id == to)),
@@ -71,7 +74,7 @@ impl TableFiles<'_> {
             let after = if step.last_snapshot == to {
                 last.clone()
             } else {
-                self.list(table, step.last_snapshot).await?
+                self.manifest_list(table, step.last_snapshot).await?
             };
             if step.is_replace
                 && let Some(compaction) = self.as_compaction(&before, &after, inspection).await?

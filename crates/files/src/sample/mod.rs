@@ -23,7 +23,7 @@ use self::decode::{MAX_SAMPLE_BYTES, Row, RowDecoder, size_of_row};
 use self::live_files::LiveFile;
 use self::types::replace_unsupported_types;
 use crate::TableFiles;
-use crate::fault::{Fault, Result, quoted_name};
+use crate::fault::{FileError, Result, quoted_name};
 use crate::parquet::FetchedFile;
 
 /// How many of a manifest's files are looked at, beyond one for each row. Some have no rows left.
@@ -55,7 +55,7 @@ impl TableFiles<'_> {
         let waiting = async { Ok(self.files.sample_slots.acquire().await) };
         let _slot = self.with_deadline(waiting).await?;
 
-        let list = self.list(table, table.head(MAIN)).await?;
+        let list = self.manifest_list(table, table.head(MAIN)).await?;
         let (mut data_manifests, delete_manifests): (Vec<_>, Vec<_>) = list
             .with_live_files()
             .partition(|manifest| manifest.content == ManifestContentType::Data);
@@ -138,7 +138,7 @@ impl TableFiles<'_> {
             (DataFileFormat::Puffin, Some(offset), Some(size)) => {
                 self.fetch_blob(path, offset..offset + size).await
             }
-            (format, ..) => Err(Fault::Bad(format!(
+            (format, ..) => Err(FileError::Invalid(format!(
                 "{} is {format}, and a sample reads only Parquet",
                 quoted_name(path)
             ))),
@@ -172,6 +172,6 @@ fn prepare(table: &TableState) -> Result<(Sample, RowDecoder)> {
 
     let name_mapping = table.properties.get("schema.name-mapping.default");
     let decoder = RowDecoder::new(&fields, name_mapping.map(String::as_str))
-        .map_err(|error| Fault::Bad(format!("the schema cannot be read: {error}")))?;
+        .map_err(|error| FileError::Invalid(format!("the schema cannot be read: {error}")))?;
     Ok((sample, decoder))
 }

@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::authorize::REPLAY_WINDOW;
 use crate::http::response::{Response, ok};
 use crate::server::api::route::Iceberg;
-use crate::storage::for_every_client;
+use crate::storage::public_config;
 
 /// Reads the mount that a client asks for in `warehouse`: `workspace`, or `workspace/catalog`.
 pub fn requested_scope(query: Query<'_>) -> Result<Scope> {
@@ -60,10 +60,10 @@ pub fn response(prefix: &str, upstream: &Warehouse) -> Response {
         .map(|route| format!("{} {}", route.spec().verb, route.spec().template))
         .collect();
 
-    let mut overrides = for_every_client(&upstream.overrides);
+    let mut overrides = public_config(&upstream.overrides);
     overrides.insert("prefix".to_owned(), prefix.to_owned());
     ok(&json!({
-        "defaults": for_every_client(&upstream.defaults),
+        "defaults": public_config(&upstream.defaults),
         "overrides": overrides,
         "endpoints": endpoints,
         "idempotency-key-lifetime": format!("PT{}M", REPLAY_WINDOW.as_secs() / 60),
