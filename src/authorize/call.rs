@@ -158,7 +158,7 @@ impl Call {
 
     /// The kind of storage access that the client asks for.
     pub fn delegation(&self) -> Delegation {
-        Delegation::asked_in(&self.headers)
+        Delegation::from_headers(&self.headers)
     }
 
     /// The host by which the client reached the gateway.

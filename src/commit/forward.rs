@@ -180,7 +180,7 @@ impl Commits {
             match sent {
                 // The answer to a transaction is empty, so its status is all that is needed.
                 Ok(_) if is_transaction => Ok(None),
-                Err(failure) if is_transaction && failure.is_acceptance() => Ok(None),
+                Err(failure) if is_transaction && failure.was_accepted() => Ok(None),
                 Ok(reply) => self
                     .loader
                     .respond_without_storage(permits[0], &reply, confirmation)
@@ -196,7 +196,7 @@ impl Commits {
             send,
             // A table refuses a snapshot that it already has, and a second create.
             repeatable: leaves_proof || warehouse.idempotent,
-            look: |accepted| self.response_if_landed(&commit, is_transaction, accepted),
+            find_proof: |accepted| self.response_if_landed(&commit, is_transaction, accepted),
             leaves_proof,
         };
         attempt.until_settled(lock).await

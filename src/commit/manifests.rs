@@ -48,7 +48,7 @@ impl Commits {
         let mut table = match loaded {
             Some(table) => table,
             None if updates.creates => TableState::default(),
-            None => self.upstream.table_heads(permit).await?,
+            None => self.upstream.table_state_at_refs(permit).await?,
         };
         apply_snapshots_and_schema(&mut table, change)?;
         if !has_all_snapshots && !has_ancestry(&table, from, to) {

@@ -14,7 +14,7 @@ use icefront_core::protocol::json::Body;
 use icefront_core::protocol::own_commit;
 use icefront_index::Conclusion;
 use icefront_runtime::telemetry::METRICS;
-use icefront_upstream::pauses;
+use icefront_upstream::retry_delays;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::errors::state_unknown_after;
@@ -145,7 +145,7 @@ impl Commits {
         };
         METRICS.resends.inc();
 
-        for pause in pauses() {
+        for pause in retry_delays() {
             let commit = LedgerCommit::from(&earlier);
             if let Some(success) = self.success_if_landed(&commit, is_transaction).await {
                 self.settle_landed(&commit, None).await;

@@ -37,7 +37,8 @@ impl Commits {
                     let response = self
                         .response_if_landed(&commit, request.is_transaction, known_landed)
                         .await;
-                    forwarded.outcome = response.map_or(Outcome::LandedUnseen, Outcome::Landed);
+                    forwarded.outcome =
+                        response.map_or(Outcome::LandedWithoutResult, Outcome::Landed);
                 }
                 _ => forwarded.outcome = Outcome::Unknown,
             }

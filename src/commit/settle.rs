@@ -41,7 +41,7 @@ impl Commits {
                 self.settle_landed(&commit, table.as_ref()).await;
                 Ok(commit.success(table))
             }
-            Outcome::LandedUnseen => {
+            Outcome::LandedWithoutResult => {
                 self.settle_landed(&commit, None).await;
                 Err(Error::state_unknown())
             }

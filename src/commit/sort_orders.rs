@@ -9,7 +9,7 @@ use icefront_core::protocol::columns::Schema;
 use icefront_core::protocol::commit::TableCommit;
 use icefront_core::protocol::metadata::{self, Layout, SortOrder};
 use icefront_runtime::config::Strictness;
-use icefront_upstream::Load;
+use icefront_upstream::LoadOptions;
 
 use super::Commits;
 
@@ -34,9 +34,9 @@ impl Commits {
             return Ok(());
         };
 
-        let options = Load {
+        let options = LoadOptions {
             refs_only: true,
-            ..Load::default()
+            ..LoadOptions::default()
         };
         let reply = self.upstream.load(permit, options).await?;
         let layout = reply.metadata::<Layout>()?.metadata;

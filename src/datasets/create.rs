@@ -267,7 +267,7 @@ impl Datasets {
             send: || async { send().await.map(Proof::Answer) },
             // No one else has this upstream name.
             repeatable: true,
-            look: |_| async {
+            find_proof: |_| async {
                 match self.upstream.find(permit).await {
                     Presence::Present(reply) => Some(Proof::Load(reply)),
                     Presence::Absent | Presence::Unknown(_) => None,
@@ -291,7 +291,7 @@ impl Datasets {
                 let _ = self.remove(permit).await;
                 Err(refusal)
             }
-            Outcome::LandedUnseen | Outcome::Unknown => Err(Error::state_unknown()),
+            Outcome::LandedWithoutResult | Outcome::Unknown => Err(Error::state_unknown()),
         }
     }
 }

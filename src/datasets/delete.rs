@@ -138,7 +138,7 @@ impl Datasets {
             };
         };
 
-        let is_refusal = failure.is_lasting();
+        let is_refusal = failure.is_permanent();
         let cause = Error::from(failure);
         if is_refusal && let Ok(Some(kept)) = self.keep_dropped(permit).await {
             tracing::warn!(

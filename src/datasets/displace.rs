@@ -93,7 +93,7 @@ impl Datasets {
             // A drop that may still arrive would undo the table's restoration, so that table is
             // left to the reconciler.
             let mut to_settle = displaced.clone();
-            if !failure.is_sure() {
+            if !failure.had_no_effect() {
                 to_settle.remove(position);
             }
             self.settle_all_displaced(call, &to_settle).await;
@@ -137,7 +137,7 @@ impl Datasets {
                 .metadata::<Placement>()
                 .map_err(|_| Failure::NeverSent)?,
             Err(failure) if failure.is_absence() || failure.is_missing_file() => return Ok(true),
-            Err(failure) if failure.is_sure() => return Err(failure),
+            Err(failure) if failure.had_no_effect() => return Err(failure),
             // Whatever became of the load, the drop was not sent.
             Err(_) => return Err(Failure::NeverSent),
         };
@@ -257,7 +257,7 @@ fn is_same_displacement(current: &Permit, old: &Permit) -> bool {
 
 /// The answer to a create, when a table that it displaces could not be dropped upstream.
 fn cannot_displace(failure: Failure) -> Error {
-    let is_refusal = failure.is_lasting();
+    let is_refusal = failure.is_permanent();
     let cause = Error::from(failure);
     if is_refusal {
         let message = format!(

@@ -11,7 +11,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::time::Millis;
 use icefront_files::FolderAccess;
-use icefront_upstream::Load;
+use icefront_upstream::LoadOptions;
 use tokio::time::{timeout, timeout_at};
 
 use super::delete::Deletion;
@@ -253,7 +253,7 @@ impl Datasets {
     /// Loads a dropped table, once the commits that began before its drop are settled.
     async fn last_metadata(&self, permit: &Permit) -> Result<LoadResponse> {
         self.wait_for_commits(permit).await?;
-        let reply = self.upstream.load(permit, Load::default()).await?;
+        let reply = self.upstream.load(permit, LoadOptions::default()).await?;
         let response = self
             .loader
             .respond_without_storage(permit, &reply, None)

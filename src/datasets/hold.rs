@@ -6,7 +6,7 @@ use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::time::Millis;
 use icefront_index::LedgerFilter;
-use icefront_upstream::pauses;
+use icefront_upstream::retry_delays;
 use tokio::time::sleep;
 
 use super::Datasets;
@@ -35,7 +35,7 @@ impl Datasets {
     /// once it is, and then stops. This has no time limit of its own.
     pub(crate) async fn wait_for_commits(&self, permit: &Permit) -> Result<()> {
         let dataset = permit.dataset();
-        for pause in pauses() {
+        for pause in retry_delays() {
             let open_commits = LedgerFilter {
                 datasets: vec![dataset.id],
                 open_only: true,

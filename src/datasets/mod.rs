@@ -38,7 +38,7 @@ use icefront_files::Files;
 use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, Load, Upstream};
+use icefront_upstream::{Failure, LoadOptions, Upstream};
 
 pub(crate) use self::claims::{Claim, lost_the_name};
 pub(crate) use self::details::DetailsRecorder;
@@ -113,9 +113,9 @@ fn plan_to_store(permit: &Permit, next: Dataset) -> Plan<Permit> {
 
 /// Loads a dataset with only the snapshots that its branches and tags point to.
 async fn load_refs_only(upstream: &Upstream, permit: &Permit) -> Result<Reply, Failure> {
-    let options = Load {
+    let options = LoadOptions {
         refs_only: true,
-        ..Load::default()
+        ..LoadOptions::default()
     };
     upstream.load(permit, options).await
 }

@@ -127,7 +127,10 @@ impl Namespaces {
             } else {
                 Properties::new()
             };
-            if is_java && container.level == Level::Schema && self.upstream.stages_creates() {
+            if is_java
+                && container.level == Level::Schema
+                && self.upstream.supports_staged_creates()
+            {
                 properties
                     .entry(Container::LOCATION.into())
                     .or_insert_with(|| Container::DEFAULT_LOCATION.into());

@@ -96,11 +96,11 @@ impl Datasets {
         let table = match load_refs_only(&self.upstream, permit).await {
             Ok(loaded) => loaded.metadata::<Placement>()?,
             // The upstream has the table, though its metadata cannot be read.
-            Err(failure) if failure.is_missing_file() || failure.is_acceptance() => {
+            Err(failure) if failure.is_missing_file() || failure.was_accepted() => {
                 return Ok(PurgeDecision::DeleteFiles(plan));
             }
             // This Index may be a restored copy, and the location may be another table's by now.
-            Err(failure) if failure.is_lasting() => {
+            Err(failure) if failure.is_permanent() => {
                 return Ok(PurgeDecision::KeepFiles(
                     "the upstream did not show the table, so the files may be another's",
                 ));

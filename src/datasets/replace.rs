@@ -8,7 +8,7 @@ use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::Result;
 use icefront_core::protocol::metadata::Placement;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, Load};
+use icefront_upstream::{Failure, LoadOptions};
 use tokio::time::timeout_at;
 
 use super::publish::Unpublished;
@@ -33,7 +33,7 @@ impl Datasets {
 
         match self.upstream.register(&permit, file, true).await {
             Ok(reply) => self.settle_replacement(&permit, &reply).await,
-            Err(failure) if failure.is_sure() => {
+            Err(failure) if failure.had_no_effect() => {
                 self.undo_replacement(&permit).await?;
                 Err(failure.into())
             }
@@ -45,7 +45,7 @@ impl Datasets {
     /// if the dataset is gone.
     async fn store_previous_metadata(&self, permit: &Permit, file: &str) -> Result<Option<Permit>> {
         self.wait_for_commits(permit).await?;
-        let loaded = self.upstream.load(permit, Load::default()).await?;
+        let loaded = self.upstream.load(permit, LoadOptions::default()).await?;
         let previous = loaded.metadata::<Placement>()?.metadata_location;
         if previous.as_deref() == Some(file) {
             return Ok(None);

@@ -109,7 +109,7 @@ impl Datasets {
         let Err(failure) = load_refs_only(&self.upstream, permit).await else {
             return Ok(());
         };
-        if !failure.is_lasting() {
+        if !failure.is_permanent() {
             return Err(failure.into());
         }
 

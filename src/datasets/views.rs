@@ -4,7 +4,7 @@ use icefront_core::access::{Permit, guards};
 use icefront_core::catalog::{Dataset, Kind, Location, Transition};
 use icefront_core::error::Result;
 use icefront_core::protocol::metadata::Placement;
-use icefront_upstream::Load;
+use icefront_upstream::LoadOptions;
 
 use super::Datasets;
 use super::publish::locations_in;
@@ -28,7 +28,7 @@ impl Datasets {
             return Ok(());
         }
 
-        let loaded = self.upstream.load(&permit, Load::default()).await?;
+        let loaded = self.upstream.load(&permit, LoadOptions::default()).await?;
         let in_use = locations_in(view, &loaded.metadata::<Placement>()?.metadata)?;
         let old = &view.locations[..view.locations.len() - ALWAYS_KEPT];
         let is_kept = |location: &&Location| {

@@ -170,9 +170,10 @@ impl Fleet {
 
         let mut listing = Listing::new();
         for namespace in namespaces {
-            let contents = with_retries(|| self.upstream.contents(warehouse, &namespace))
-                .await
-                .map_err(cannot_list)?;
+            let contents =
+                with_retries(|| self.upstream.datasets_in_namespace(warehouse, &namespace))
+                    .await
+                    .map_err(cannot_list)?;
             for (kind, name) in contents {
                 let key = DottedName {
                     namespace: namespace.replace(SEPARATOR, "."),

@@ -252,7 +252,8 @@ impl Fleet {
         let mut findings = Vec::new();
         let mut listed = Vec::new();
         for (warehouse, namespace) in self.namespaces_in_use(&before, workspace)? {
-            match with_retries(|| self.upstream.contents(&warehouse, &namespace)).await {
+            match with_retries(|| self.upstream.datasets_in_namespace(&warehouse, &namespace)).await
+            {
                 Ok(contents) => {
                     for (kind, name) in contents {
                         let ident = UpstreamIdent {

@@ -230,7 +230,7 @@ impl Fleet {
         };
         let rename = || async {
             match self.upstream.rename(from, to).await {
-                Err(failure) if failure.refused_with() == Some(404) => {
+                Err(failure) if failure.refusal_status() == Some(404) => {
                     self.upstream.create_namespace(to).await?;
                     self.upstream.rename(from, to).await
                 }
@@ -245,7 +245,7 @@ impl Fleet {
         // is.
         if self.locate(table).await? == goal {
             Ok(())
-        } else if failure.refused_with().is_some() {
+        } else if failure.refusal_status().is_some() {
             Err(table.finding(Verdict::Wrong, "refused", failure_text(failure)))
         } else {
             Err(table.could_not_ask(failure_text(failure)))

@@ -79,7 +79,7 @@ impl Fleet {
             let discovered = with_retries(|| self.upstream.discover(&workspace.warehouse)).await;
             let verdict = match &discovered {
                 Ok(_) => Verdict::Ok,
-                Err(failure) if failure.refused_with().is_some() => Verdict::Wrong,
+                Err(failure) if failure.refusal_status().is_some() => Verdict::Wrong,
                 Err(_) => Verdict::CouldNotTell,
             };
             let detail = match discovered {
@@ -222,7 +222,11 @@ impl Fleet {
                 max_answer: usize::MAX,
                 ..S3Request::new(method, file)
             };
-            match self.upstream.ask_s3(permit, request, &settings, None).await {
+            match self
+                .upstream
+                .send_to_s3(permit, request, &settings, None)
+                .await
+            {
                 Ok(Ok(reply)) => Some(reply.status),
                 _ => None,
             }

@@ -24,7 +24,7 @@ use icefront_core::snapshot::IndexSnapshot;
 use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, Load, Presence, Upstream, pauses};
+use icefront_upstream::{Failure, LoadOptions, Presence, Upstream, retry_delays};
 
 pub(crate) use self::finding::{Finding, Verdict};
 pub(crate) use self::mapping::Mapping;
@@ -106,7 +106,7 @@ impl Fleet {
     }
 
     async fn load_with_retries(&self, permit: &Permit) -> Presence<Reply> {
-        let loaded = with_retries(|| self.upstream.load(permit, Load::default())).await;
+        let loaded = with_retries(|| self.upstream.load(permit, LoadOptions::default())).await;
         loaded.into()
     }
 }
@@ -115,9 +115,9 @@ impl Fleet {
 async fn with_retries<T, Sent: Future<Output = Result<T, Failure>>>(
     send: impl Fn() -> Sent,
 ) -> Result<T, Failure> {
-    send.retry(pauses().skip(1).take(RETRIES))
+    send.retry(retry_delays().skip(1).take(RETRIES))
         .sleep(tokio::time::sleep)
-        .when(|failure| !failure.is_lasting())
+        .when(|failure| !failure.is_permanent())
         .await
 }
 

@@ -150,7 +150,7 @@ impl Fleet {
             Ok(_) => {
                 let _ = self.index.settle_held_change(&feed_entry, true).await;
             }
-            Err(failure) if failure.is_sure() => {
+            Err(failure) if failure.had_no_effect() => {
                 let _ = self.index.settle_held_change(&feed_entry, false).await;
                 let reason = failure_text(failure);
                 bail!("the upstream did not register {next}: {reason}. The table is as it was")

@@ -46,7 +46,7 @@ impl Fleet {
     /// warehouse, so that the workspace may not have one of its own.
     pub(crate) async fn warehouse_warning(&self, workspace: &str) -> Option<String> {
         let warehouse = self.warehouse_of(workspace)?;
-        if !self.upstream.takes_any_warehouse().await {
+        if !self.upstream.accepts_any_warehouse().await {
             return None;
         }
         Some(format!(

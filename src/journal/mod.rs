@@ -113,7 +113,7 @@ impl Journal {
     /// out.
     pub async fn start(&self) {
         self.index.start_remembering();
-        self.upstream.holds_writes.store(true, Ordering::Relaxed);
+        self.upstream.writes_paused.store(true, Ordering::Relaxed);
         let mut rounds = self.rounds.lock().await;
         loop {
             let _ = timeout(FIRST_CHECK_TIMEOUT, self.check(&mut rounds)).await;
@@ -220,13 +220,13 @@ impl Journal {
         }
 
         // An upstream that gives no answer now changes nothing. One that refuses keeps no journal.
-        let has_answered = status.head.as_ref().err().is_none_or(Failure::is_lasting);
+        let has_answered = status.head.as_ref().err().is_none_or(Failure::is_permanent);
         let was_confirmed = self.is_confirmed.load(Ordering::Relaxed);
         if halt.is_some() || has_answered || was_confirmed {
             self.index.set_halt(halt);
             self.is_confirmed.store(halt.is_none(), Ordering::Relaxed);
             self.upstream
-                .holds_writes
+                .writes_paused
                 .store(halt.is_some(), Ordering::Relaxed);
         }
 
@@ -298,7 +298,7 @@ impl Journal {
 
     async fn is_warehouse_gone(&self, warehouse: &str) -> bool {
         let discovered = self.upstream.discover(warehouse).await;
-        discovered.is_err_and(|failure| failure.is_lasting())
+        discovered.is_err_and(|failure| failure.is_permanent())
     }
 
     /// Writes a new head, and then what the journal lacks. Returns false if another replica is
@@ -345,7 +345,7 @@ impl Journal {
     ) -> Result<Option<i64>> {
         // The head goes first, so that a recovery knows if the batch is missing.
         if let Err(failure) = self.store.write_head(home, head).await {
-            if failure.is_sure() {
+            if failure.had_no_effect() {
                 self.index.forget_heartbeat(head.heartbeat).await?;
             }
             return Err(failure.into());

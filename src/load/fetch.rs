@@ -13,7 +13,7 @@ use icefront_index::TableVersion;
 use icefront_runtime::concurrency::blocking_if_large;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Failure, Load};
+use icefront_upstream::{Failure, LoadOptions};
 
 use super::Loader;
 use super::cache::{CacheKey, Confirmation, Metadata, ReplyParts};
@@ -102,10 +102,10 @@ impl Loader {
         cached: Option<CachedCopy>,
     ) -> Result<Fetched> {
         let load = |if_none_match| {
-            let options = Load {
+            let options = LoadOptions {
                 refs_only,
                 if_none_match,
-                ..Load::default()
+                ..LoadOptions::default()
             };
             self.upstream.load(permit, options)
         };

@@ -84,7 +84,7 @@ impl Loader {
             self.fetch(permit, refs_only, needed_mode, table_version)
                 .boxed()
         };
-        let fetched = self.fetches.ask(permit, key, fetch).await?;
+        let fetched = self.fetches.fetch_shared(permit, key, fetch).await?;
 
         if fetched.was_cached {
             METRICS.count_cache_hit();

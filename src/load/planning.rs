@@ -12,7 +12,7 @@ use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::{Body, Object, to_json};
 use icefront_core::protocol::splice::Splice;
-use icefront_upstream::{Failure, Planning, Upstream};
+use icefront_upstream::{Failure, PlanningStep, Upstream};
 use serde::Serialize;
 
 use crate::auth::Tokens;
@@ -88,7 +88,7 @@ impl Planner {
         permit: &Permit,
         ident: &Ident,
         step: &PlanStep<'_>,
-    ) -> Result<Planning> {
+    ) -> Result<PlanningStep> {
         let unseal = |sealed: &str, exception: &str| {
             let not_found = ErrorKind::Relayed {
                 status: 404,
@@ -99,9 +99,9 @@ impl Planner {
         };
 
         Ok(match step {
-            PlanStep::Submit(body) => Planning::Submit(body.object()?.text.to_owned().into()),
-            PlanStep::Fetch(id) => Planning::Fetch(unseal(id, "NoSuchPlanIdException")?),
-            PlanStep::Cancel(id) => Planning::Cancel(unseal(id, "NoSuchPlanIdException")?),
+            PlanStep::Submit(body) => PlanningStep::Submit(body.object()?.text.to_owned().into()),
+            PlanStep::Fetch(id) => PlanningStep::Fetch(unseal(id, "NoSuchPlanIdException")?),
+            PlanStep::Cancel(id) => PlanningStep::Cancel(unseal(id, "NoSuchPlanIdException")?),
             PlanStep::Tasks(body) => {
                 let request = body.object()?;
                 let sealed = request.require::<String>("plan-task")?;
@@ -109,7 +109,7 @@ impl Planner {
 
                 let mut splice = Splice::new(body.bytes());
                 splice.set_text(&request, "plan-task", &task);
-                Planning::Tasks(splice.finish())
+                PlanningStep::Tasks(splice.finish())
             }
         })
     }

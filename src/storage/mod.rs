@@ -25,7 +25,9 @@ use icefront_core::protocol::loaded::StorageSettings;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{As, DatasetSingleFlight, Delegation, Failure, Feature, Upstream};
+use icefront_upstream::{
+    DatasetSingleFlight, Delegation, Failure, Feature, Upstream, UpstreamIdentity,
+};
 
 pub use self::access::StorageAccess;
 pub use self::allowed::public_config;
@@ -105,7 +107,7 @@ impl Storage {
     ) -> Result<StorageRequest> {
         let mut granted = wanted;
         if matches!(wanted, StorageMode::ReaderIdentity(_))
-            && !self.upstream.refuses_reader_a_write(permit).await?
+            && !self.upstream.forbids_reader_to_write(permit).await?
         {
             tracing::error!(
                 dataset = %permit.dataset().id,
@@ -172,7 +174,7 @@ impl Storage {
         }
         let refresh = || self.refresh(permit, mode).boxed();
         self.refreshes
-            .ask(permit, (permit.workspace(), mode), refresh)
+            .fetch_shared(permit, (permit.workspace(), mode), refresh)
             .await
     }
 
@@ -191,7 +193,10 @@ impl Storage {
         if mode != StorageMode::SignOnly {
             let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
             if warehouse.has(Feature::Credentials) {
-                let reply = self.upstream.credentials(permit, As::Gateway).await?;
+                let reply = self
+                    .upstream
+                    .credentials(permit, UpstreamIdentity::Gateway)
+                    .await?;
                 given.credentials = read_settings(&reply)?.credentials;
             }
         }

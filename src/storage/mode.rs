@@ -5,7 +5,7 @@ use icefront_core::catalog::Kind;
 use icefront_core::grants::Privilege;
 use icefront_core::time::Millis;
 use icefront_runtime::config::{Config, Readers};
-use icefront_upstream::{As, Delegation, Load};
+use icefront_upstream::{Delegation, LoadOptions, UpstreamIdentity};
 
 /// What storage access a caller gets, and how the gateway obtains it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,17 +63,17 @@ pub struct StorageRequest {
 
 impl StorageRequest {
     /// The load that brings this storage access.
-    pub fn to_load(self, refs_only: bool) -> Load {
+    pub fn to_load(self, refs_only: bool) -> LoadOptions {
         let (delegation, identity) = match self.granted {
             StorageMode::NoAccess | StorageMode::OwnKeys(_) => {
-                (Delegation::ClientManaged, As::Gateway)
+                (Delegation::ClientManaged, UpstreamIdentity::Gateway)
             }
-            StorageMode::Full(delegation) => (delegation, As::Gateway),
-            StorageMode::Gateway => (Delegation::Any, As::Gateway),
-            StorageMode::SignOnly => (Delegation::Signing, As::Gateway),
-            StorageMode::ReaderIdentity(delegation) => (delegation, As::Reader),
+            StorageMode::Full(delegation) => (delegation, UpstreamIdentity::Gateway),
+            StorageMode::Gateway => (Delegation::Any, UpstreamIdentity::Gateway),
+            StorageMode::SignOnly => (Delegation::Signing, UpstreamIdentity::Gateway),
+            StorageMode::ReaderIdentity(delegation) => (delegation, UpstreamIdentity::Reader),
         };
-        Load {
+        LoadOptions {
             refs_only,
             delegation,
             identity,

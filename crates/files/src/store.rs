@@ -223,7 +223,7 @@ impl TableFiles<'_> {
         let signer = access.upstream_signer();
         let upstream = &self.files.upstream;
         let outcome = upstream
-            .ask_s3(self.permit, request, &settings, signer)
+            .send_to_s3(self.permit, request, &settings, signer)
             .await
             .map_err(|error| cannot_sign(&error))?;
 

@@ -17,7 +17,7 @@ const MIN_POLL_INTERVAL: Duration = Duration::from_millis(50);
 pub enum Outcome<T> {
     Landed(T),
     /// It landed, but the gateway has no result to answer with.
-    LandedUnseen,
+    LandedWithoutResult,
     /// It did not land, and never will.
     Refused(Error),
     /// It may have landed, or may still land.
@@ -25,7 +25,7 @@ pub enum Outcome<T> {
 }
 
 /// Endless pauses between retries. On average they double from 20 ms up to a second.
-pub fn pauses() -> impl Iterator<Item = Duration> {
+pub fn retry_delays() -> impl Iterator<Item = Duration> {
     // Jitter adds up to the whole delay again, so these bounds are two thirds of the averages.
     ExponentialBuilder::new()
         .with_min_delay(Duration::from_millis(13))
@@ -45,7 +45,7 @@ pub struct Attempt<S, L> {
     pub repeatable: bool,
     /// Searches the upstream for proof that the change landed, and returns its result. The
     /// argument says whether the upstream is known to have accepted the change.
-    pub look: L,
+    pub find_proof: L,
     /// Whether `look` can find proof even if the upstream is not known to have accepted.
     pub leaves_proof: bool,
 }
@@ -67,14 +67,14 @@ where
         let mut accepted = false;
         match timeout_at(self.deadline, self.settle(lock, &mut accepted)).await {
             Ok(outcome) => outcome,
-            Err(_) if accepted => Outcome::LandedUnseen,
+            Err(_) if accepted => Outcome::LandedWithoutResult,
             Err(_) => Outcome::Unknown,
         }
     }
 
     /// Sends the change as often as is safe, and then polls for proof until it is cancelled.
     async fn settle<Lock>(&self, lock: &mut Option<Lock>, accepted: &mut bool) -> Outcome<T> {
-        let mut pauses = pauses();
+        let mut pauses = retry_delays();
         let resends = if self.repeatable { MAX_RESENDS } else { 0 };
         for attempt in 0..=resends {
             let failure = match self.send_while_polling().await {
@@ -83,11 +83,11 @@ where
             };
             // The refusal of a later attempt proves nothing: it may be refused because the first
             // one landed.
-            if attempt == 0 && failure.is_sure() {
+            if attempt == 0 && failure.had_no_effect() {
                 return Outcome::Refused(failure.into());
             }
-            *accepted = failure.is_acceptance();
-            if *accepted || failure.refused_with().is_some() {
+            *accepted = failure.was_accepted();
+            if *accepted || failure.refusal_status().is_some() {
                 break;
             }
 
@@ -102,7 +102,7 @@ where
             return Outcome::Unknown;
         }
         loop {
-            if let Some(proof) = (self.look)(*accepted).await {
+            if let Some(proof) = (self.find_proof)(*accepted).await {
                 return Outcome::Landed(proof);
             }
             sleep(pauses.next().unwrap_or_default()).await;
@@ -130,7 +130,7 @@ where
 
     async fn find_proof_if_any(&self) -> Option<T> {
         if self.leaves_proof {
-            (self.look)(false).await
+            (self.find_proof)(false).await
         } else {
             None
         }

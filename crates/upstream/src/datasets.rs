@@ -14,22 +14,22 @@ use crate::Upstream;
 use crate::delegation::Delegation;
 use crate::failure::{Failure, Presence};
 use crate::http::Reply;
-use crate::request::{As, UpstreamRequest};
+use crate::request::{UpstreamIdentity, UpstreamRequest};
 use crate::warehouse::{Warehouse, collection};
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// The options of a load.
 #[derive(Default)]
-pub struct Load {
+pub struct LoadOptions {
     /// Whether to ask only for the snapshots that a branch or tag points at.
     pub refs_only: bool,
     pub delegation: Delegation,
-    pub identity: As,
+    pub identity: UpstreamIdentity,
     pub if_none_match: Option<HeaderValue>,
 }
 
-impl Load {
+impl LoadOptions {
     pub(crate) fn only_refs() -> Self {
         Self {
             refs_only: true,
@@ -39,7 +39,7 @@ impl Load {
 }
 
 /// A step of server-side scan planning. Its ids are the upstream's own.
-pub enum Planning {
+pub enum PlanningStep {
     Submit(Bytes),
     Fetch(String),
     Cancel(String),
@@ -58,7 +58,7 @@ fn namespace_levels(dataset: &Dataset) -> Vec<&str> {
 
 impl Upstream {
     /// Loads a table or view.
-    pub async fn load(&self, permit: &Permit, options: Load) -> Result<Reply, Failure> {
+    pub async fn load(&self, permit: &Permit, options: LoadOptions) -> Result<Reply, Failure> {
         let permits = [permit];
         let options = &options;
         let send = |query: &'static str| {
@@ -83,7 +83,7 @@ impl Upstream {
             // Catalogs built on Iceberg's Java library cannot leave out a snapshot that has
             // statistics, as Trino's do (apache/iceberg#17538). An answer with every snapshot
             // serves as well.
-            Err(failure) if options.refs_only && failure.refused_with() == Some(400) => {
+            Err(failure) if options.refs_only && failure.refusal_status() == Some(400) => {
                 Box::pin(send("")).await
             }
             result => result,
@@ -92,15 +92,19 @@ impl Upstream {
 
     /// Loads a table's state, with all of its snapshots.
     pub async fn table_state(&self, permit: &Permit) -> Result<TableState, Failure> {
-        self.load_state(permit, Load::default()).await
+        self.load_state(permit, LoadOptions::default()).await
     }
 
     /// Loads a table's state, which may have only the snapshots that refs point at.
-    pub async fn table_heads(&self, permit: &Permit) -> Result<TableState, Failure> {
-        self.load_state(permit, Load::only_refs()).await
+    pub async fn table_state_at_refs(&self, permit: &Permit) -> Result<TableState, Failure> {
+        self.load_state(permit, LoadOptions::only_refs()).await
     }
 
-    async fn load_state(&self, permit: &Permit, options: Load) -> Result<TableState, Failure> {
+    async fn load_state(
+        &self,
+        permit: &Permit,
+        options: LoadOptions,
+    ) -> Result<TableState, Failure> {
         let reply = self.load(permit, options).await?;
         let state =
             blocking_if_large(reply.body.len(), move || TableState::read(&reply.body)).await;
@@ -109,7 +113,7 @@ impl Upstream {
 
     /// Asks whether the upstream has a dataset, and for its metadata.
     pub async fn find(&self, permit: &Permit) -> Presence<Reply> {
-        self.load(permit, Load::default()).await.into()
+        self.load(permit, LoadOptions::default()).await.into()
     }
 
     /// Creates or stages a table, or creates a view.
@@ -175,7 +179,7 @@ impl Upstream {
             UpstreamRequest::post(format!("{}/namespaces", warehouse.url), body)
         };
         match self.call(&[permit], build).await {
-            Err(failure) if failure.refused_with() != Some(409) => Err(failure.before_sending()),
+            Err(failure) if failure.refusal_status() != Some(409) => Err(failure.before_sending()),
             _ => Ok(()),
         }
     }
@@ -237,7 +241,11 @@ impl Upstream {
     }
 
     /// Asks for vended credentials to a table's storage.
-    pub async fn credentials(&self, permit: &Permit, identity: As) -> Result<Reply, Failure> {
+    pub async fn credentials(
+        &self,
+        permit: &Permit,
+        identity: UpstreamIdentity,
+    ) -> Result<Reply, Failure> {
         let build = |warehouse: &Warehouse| {
             UpstreamRequest::get(warehouse.dataset_url(permit.dataset(), "/credentials"))
                 .with_delegation(Delegation::Keys)
@@ -248,19 +256,19 @@ impl Upstream {
 
     /// Whether the upstream forbids the reader identity to write to a table. The test is a commit
     /// with a requirement that no table meets.
-    pub async fn refuses_reader_a_write(&self, permit: &Permit) -> Result<bool, Failure> {
+    pub async fn forbids_reader_to_write(&self, permit: &Permit) -> Result<bool, Failure> {
         let probe = json!({
             "requirements": [{"type": "assert-table-uuid", "uuid": uuid::Uuid::nil()}],
             "updates": [{"action": "remove-snapshots", "snapshot-ids": []}],
         });
         let build = |warehouse: &Warehouse| {
             let url = warehouse.dataset_url(permit.dataset(), "");
-            UpstreamRequest::post(url, probe.to_string()).with_identity(As::Reader)
+            UpstreamRequest::post(url, probe.to_string()).with_identity(UpstreamIdentity::Reader)
         };
         let Err(failure) = self.call(&[permit], build).await else {
             return Ok(false);
         };
-        match failure.refused_with() {
+        match failure.refusal_status() {
             Some(status) => Ok(status == 403),
             None => Err(failure),
         }
@@ -286,15 +294,15 @@ impl Upstream {
     }
 
     /// Sends one step of server-side scan planning.
-    pub async fn plan(&self, permit: &Permit, step: Planning) -> Result<Reply, Failure> {
+    pub async fn plan(&self, permit: &Permit, step: PlanningStep) -> Result<Reply, Failure> {
         let build = |warehouse: &Warehouse| {
             let url = |suffix: &str| warehouse.dataset_url(permit.dataset(), suffix);
             let plan_url = |id: &str| url(&format!("/plan/{}", encode(id)));
             let request = match step {
-                Planning::Submit(body) => UpstreamRequest::post(url("/plan"), body),
-                Planning::Tasks(body) => UpstreamRequest::post(url("/tasks"), body),
-                Planning::Fetch(id) => UpstreamRequest::get(plan_url(&id)),
-                Planning::Cancel(id) => UpstreamRequest::delete(plan_url(&id)),
+                PlanningStep::Submit(body) => UpstreamRequest::post(url("/plan"), body),
+                PlanningStep::Tasks(body) => UpstreamRequest::post(url("/tasks"), body),
+                PlanningStep::Fetch(id) => UpstreamRequest::get(plan_url(&id)),
+                PlanningStep::Cancel(id) => UpstreamRequest::delete(plan_url(&id)),
             };
             request.with_delegation(Delegation::ClientManaged)
         };

@@ -22,7 +22,7 @@ pub enum Delegation {
 
 impl Delegation {
     /// The kind that a request's headers ask for. Keys win over signing, as they do in Lakekeeper.
-    pub fn asked_in(headers: &HeaderMap) -> Self {
+    pub fn from_headers(headers: &HeaderMap) -> Self {
         let is_listed = |wanted: &str| {
             headers
                 .get_all(HEADER)

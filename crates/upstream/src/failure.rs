@@ -132,7 +132,7 @@ impl Failure {
     }
 
     /// Whether the upstream surely did nothing.
-    pub fn is_sure(&self) -> bool {
+    pub fn had_no_effect(&self) -> bool {
         match self {
             Self::NeverSent | Self::NotDone(_) | Self::Refused(_) => true,
             Self::NoAnswer { progress, .. } => *progress == Progress::NeverSent,
@@ -141,7 +141,7 @@ impl Failure {
     }
 
     /// Whether the upstream surely carried the request out.
-    pub fn is_acceptance(&self) -> bool {
+    pub fn was_accepted(&self) -> bool {
         match self {
             Self::NoAnswer { progress, .. } => *progress == Progress::Accepted,
             Self::TooLarge(status) => status.is_success(),
@@ -159,14 +159,14 @@ impl Failure {
     }
 
     /// The status of the upstream's refusal, if it refused.
-    pub fn refused_with(&self) -> Option<u16> {
+    pub fn refusal_status(&self) -> Option<u16> {
         self.refusal().map(|(status, _)| status)
     }
 
     /// Whether the upstream refused for another reason than being busy, so that a retry soon
     /// will not help.
-    pub fn is_lasting(&self) -> bool {
-        self.refused_with().is_some_and(|status| status != 429)
+    pub fn is_permanent(&self) -> bool {
+        self.refusal_status().is_some_and(|status| status != 429)
     }
 
     /// Whether the upstream has the table but its metadata file is gone, as after Spark's
@@ -221,7 +221,7 @@ impl Failure {
     }
 }
 
-/// The answer to a failed read, or to a write whose failure [`Failure::is_sure`].
+/// The answer to a failed read, or to a write whose failure [`Failure::had_no_effect`].
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         let no_answer = || {

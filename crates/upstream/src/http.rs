@@ -94,7 +94,7 @@ impl Http {
 
     /// The same client, but refusing answers that are longer than `max_body`.
     #[must_use]
-    pub fn bounded(&self, max_body: usize) -> Self {
+    pub fn with_max_body(&self, max_body: usize) -> Self {
         Self {
             max_body,
             ..self.clone()
@@ -322,7 +322,10 @@ mod tests {
         let stuck_in_handshake = url.replace("http:", "https:");
 
         for url in [&refused, &stuck_in_handshake, "/no/host"] {
-            assert!(post(&http, url).await.err().unwrap().is_sure(), "{url}");
+            assert!(
+                post(&http, url).await.err().unwrap().had_no_effect(),
+                "{url}"
+            );
         }
     }
 
@@ -335,7 +338,7 @@ mod tests {
         let (listener, url) = listen().await;
         let (result, _open) = tokio::join!(post(&http, &url), accept_and_serve(&listener, ""));
         let failure = result.err().unwrap();
-        assert!(!failure.is_sure() && !failure.is_acceptance());
+        assert!(!failure.had_no_effect() && !failure.was_accepted());
     }
 
     #[tokio::test]
@@ -349,7 +352,7 @@ mod tests {
         let read_and_close = async move { serve(&mut stream, "").await };
         let (second, head) = tokio::join!(post(&http, &url), read_and_close);
         assert!(head.starts_with("POST / "));
-        assert!(!second.err().unwrap().is_sure());
+        assert!(!second.err().unwrap().had_no_effect());
         let another = tokio::time::timeout(Duration::from_millis(50), listener.accept());
         assert!(another.await.is_err());
     }
@@ -372,7 +375,7 @@ mod tests {
         let (listener, url) = listen().await;
         let cut_off = async { drop(accept_and_serve(&listener, OK.trim_end_matches('k')).await) };
         let (result, ()) = tokio::join!(post(&http, &url), cut_off);
-        assert!(result.err().unwrap().is_acceptance());
+        assert!(result.err().unwrap().was_accepted());
     }
 
     #[tokio::test]

@@ -37,14 +37,14 @@ use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{self, Config};
 use imbl::OrdMap;
 
-pub use self::attempt::{Attempt, Outcome, pauses};
+pub use self::attempt::{Attempt, Outcome, retry_delays};
 use self::aws::Aws;
-pub use self::datasets::{Load, Planning, identifier};
+pub use self::datasets::{LoadOptions, PlanningStep, identifier};
 pub use self::delegation::Delegation;
 pub use self::failure::{Failure, Presence, Progress};
 use self::http::Http;
 use self::login::Login;
-pub use self::request::As;
+pub use self::request::UpstreamIdentity;
 pub use self::s3::{S3Request, S3Target};
 pub use self::single_flight::DatasetSingleFlight;
 pub use self::warehouse::{Feature, Warehouse};
@@ -62,7 +62,7 @@ pub struct Upstream {
     /// The warehouses that have been discovered, by name.
     warehouses: ArcSwap<OrdMap<String, Arc<Warehouse>>>,
     /// While this is set, no request that could change a dataset is sent.
-    pub holds_writes: AtomicBool,
+    pub writes_paused: AtomicBool,
 }
 
 impl Upstream {
@@ -89,7 +89,7 @@ impl Upstream {
             http,
             headers,
             warehouses: ArcSwap::default(),
-            holds_writes: AtomicBool::new(false),
+            writes_paused: AtomicBool::new(false),
             settings,
         })
     }

@@ -58,7 +58,7 @@ impl Upstream {
     }
 
     /// The tables and views in a namespace. There are none if it does not exist.
-    pub async fn contents(
+    pub async fn datasets_in_namespace(
         &self,
         warehouse: &str,
         namespace: &str,

@@ -14,7 +14,7 @@ const PLACEHOLDER: &str = "{warehouse}";
 impl Upstream {
     /// Whether the upstream answers for a warehouse that no one has created, as a catalog with a
     /// single warehouse does.
-    pub async fn takes_any_warehouse(&self) -> bool {
+    pub async fn accepts_any_warehouse(&self) -> bool {
         let made_up = format!("w_{}", uuid::Uuid::new_v4().simple());
         self.discover(&made_up).await.is_ok()
     }
@@ -37,7 +37,7 @@ impl Upstream {
         let Err(failure) = self.discover(name).await else {
             return Ok(());
         };
-        if failure.refused_with() != Some(404) {
+        if failure.refusal_status() != Some(404) {
             return Err(failure
                 .into_report()
                 .context("cannot ask the upstream for the warehouse"));

@@ -8,7 +8,7 @@ use crate::delegation::Delegation;
 
 /// Which of the gateway's identities sends a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum As {
+pub enum UpstreamIdentity {
     #[default]
     Gateway,
     /// The read-only identity in `upstream.reader`.
@@ -22,7 +22,7 @@ pub(crate) struct UpstreamRequest {
     pub url: String,
     pub headers: Vec<(HeaderName, HeaderValue)>,
     pub body: Bytes,
-    pub identity: As,
+    pub identity: UpstreamIdentity,
     pub delegation: Delegation,
 }
 
@@ -33,7 +33,7 @@ impl UpstreamRequest {
             url,
             headers: Vec::new(),
             body: Bytes::new(),
-            identity: As::Gateway,
+            identity: UpstreamIdentity::Gateway,
             delegation: Delegation::Any,
         }
     }
@@ -56,7 +56,7 @@ impl UpstreamRequest {
         request
     }
 
-    pub fn with_identity(self, identity: As) -> Self {
+    pub fn with_identity(self, identity: UpstreamIdentity) -> Self {
         Self { identity, ..self }
     }
 

@@ -86,7 +86,7 @@ impl Upstream {
             body,
             ..S3Request::new(Method::PUT, file)
         };
-        let reply = self.ask_s3(permit, request, settings, signer).await?;
+        let reply = self.send_to_s3(permit, request, settings, signer).await?;
         let status = reply.map_err(Failure::into_report)?.status;
         ensure!(
             status.is_success(),
@@ -97,7 +97,7 @@ impl Upstream {
 
     /// Sends a request to S3, signed with the keys in `settings` or else by the upstream's remote
     /// signer at the path `signer`. The outer error means that it could not be signed.
-    pub async fn ask_s3(
+    pub async fn send_to_s3(
         &self,
         permit: &Permit,
         request: S3Request<'_>,
@@ -139,7 +139,7 @@ impl Upstream {
             headers.insert(RANGE, format!("bytes={start}-{}", end - 1).try_into()?);
         }
 
-        let http = self.http.bounded(request.max_answer);
+        let http = self.http.with_max_body(request.max_answer);
         Ok(http.send(method, &url, headers, request.body).await)
     }
 }

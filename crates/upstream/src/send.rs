@@ -15,7 +15,7 @@ use crate::aws::{Aws, Signer};
 use crate::delegation::Delegation;
 use crate::failure::Failure;
 use crate::http::Reply;
-use crate::request::{As, UpstreamRequest};
+use crate::request::{UpstreamIdentity, UpstreamRequest};
 use crate::warehouse::Warehouse;
 use crate::{Upstream, logical_names, status};
 
@@ -39,7 +39,7 @@ impl Upstream {
         let warehouse = self.warehouse(warehouse_name).await?;
         let mut request = build(&warehouse);
         let is_read = request.method == Method::GET;
-        if !is_read && self.holds_writes.load(Ordering::Relaxed) {
+        if !is_read && self.writes_paused.load(Ordering::Relaxed) {
             return Err(Failure::not_done(
                 "icefront has yet to make sure that its Index is no copy",
             ));
@@ -102,8 +102,8 @@ impl Upstream {
     /// refused. Every other status is a reply.
     pub(crate) async fn send(&self, request: &UpstreamRequest) -> Result<Reply, Failure> {
         let login = match request.identity {
-            As::Gateway => &self.gateway_login,
-            As::Reader => &self.reader_login,
+            UpstreamIdentity::Gateway => &self.gateway_login,
+            UpstreamIdentity::Reader => &self.reader_login,
         };
         let mut refused_token = None;
         loop {

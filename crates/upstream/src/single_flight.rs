@@ -23,7 +23,12 @@ impl<K, T> Default for DatasetSingleFlight<K, T> {
 impl<K: Hash + Eq + Clone, T: Clone> DatasetSingleFlight<K, T> {
     /// Returns the result of `fetch`, or of another caller's with the same dataset and key. In
     /// either case the request began after this was called.
-    pub async fn ask<Fut>(&self, permit: &Permit, key: K, fetch: impl Fn() -> Fut) -> Result<T>
+    pub async fn fetch_shared<Fut>(
+        &self,
+        permit: &Permit,
+        key: K,
+        fetch: impl Fn() -> Fut,
+    ) -> Result<T>
     where
         Fut: Future<Output = Result<T>>,
     {

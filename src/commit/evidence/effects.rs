@@ -44,7 +44,7 @@ impl Commits {
                         Err(_) => return Finding::CouldNotAsk,
                     }
                 }
-                Err(failure) if !failure.is_lasting() => return Finding::CouldNotAsk,
+                Err(failure) if !failure.is_permanent() => return Finding::CouldNotAsk,
                 _ => {}
             }
         }

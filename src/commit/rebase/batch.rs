@@ -151,7 +151,7 @@ impl Commits {
             deadline: earliest_deadline.unwrap_or_else(Instant::now),
             send,
             repeatable: true,
-            look: |accepted| self.table_if_landed(&leader, accepted),
+            find_proof: |accepted| self.table_if_landed(&leader, accepted),
             leaves_proof: true,
         };
         attempt.until_settled(lock).await

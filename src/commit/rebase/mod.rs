@@ -107,7 +107,7 @@ impl Commits {
             if self.rebase_queues.is_busy(permit.dataset().id) {
                 return Ok(Rebasing::Allowed);
             }
-            let table = self.upstream.table_heads(&permit).await?;
+            let table = self.upstream.table_state_at_refs(&permit).await?;
             Ok::<_, Error>(permit.rebasing(&table.properties, &append.writer))
         };
         let result = match timeout_at(request.deadline, reading_setting).await {
@@ -204,11 +204,11 @@ impl Commits {
                 "The table has changed, and the append was not rebased: {reason}"
             ))),
             AppendOutcome::Finished(outcome) => match outcome {
-                Outcome::Landed(_) | Outcome::LandedUnseen if request.is_transaction => {
+                Outcome::Landed(_) | Outcome::LandedWithoutResult if request.is_transaction => {
                     Outcome::Landed(None)
                 }
                 Outcome::Landed(table) => Outcome::Landed(Some(table)),
-                Outcome::LandedUnseen => Outcome::LandedUnseen,
+                Outcome::LandedWithoutResult => Outcome::LandedWithoutResult,
                 Outcome::Refused(refusal) => Outcome::Refused(refusal),
                 Outcome::Unknown => Outcome::Unknown,
             },

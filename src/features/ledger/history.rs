@@ -14,7 +14,7 @@ use icefront_core::protocol::metadata::{History, Snapshot};
 use icefront_core::time::Millis;
 use icefront_index::{HistoryRange, Index};
 use icefront_runtime::config;
-use icefront_upstream::Load;
+use icefront_upstream::LoadOptions;
 use icefront_upstream::http::Reply;
 
 use super::LedgerService;
@@ -35,7 +35,7 @@ impl LedgerService {
             access.permit(access.dataset(&ident, Kind::Table)?, Privilege::ReadData)
         };
         let permit = self.authorizer.read(call, decide).await?;
-        let loaded = self.upstream.load(&permit, Load::default()).await?;
+        let loaded = self.upstream.load(&permit, LoadOptions::default()).await?;
         let snapshots = who_wrote(
             &self.index,
             &self.config.commits,

@@ -10,7 +10,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::rules::{Rule, RuleMode};
 use icefront_index::LedgerFilter;
-use icefront_upstream::pauses;
+use icefront_upstream::retry_delays;
 use tokio::time::{sleep, timeout_at};
 
 use super::RuleService;
@@ -44,7 +44,7 @@ impl RuleService {
         let mut earlier = OpenCommits::new();
         let wait = async {
             earlier = self.commits_that_missed(call, workspace, &refusing).await?;
-            for pause in pauses() {
+            for pause in retry_delays() {
                 if earlier.is_empty() {
                     break;
                 }

@@ -59,7 +59,7 @@ impl SampleService {
         };
         self.index.refresh().await?;
         let permit = self.authorizer.read(call, decide).await?;
-        let table = self.upstream.table_heads(&permit).await?;
+        let table = self.upstream.table_state_at_refs(&permit).await?;
         let files = self.files.for_table(&permit);
         Ok(files.sample(&table, query.limit.0 as usize).await?)
     }

@@ -121,7 +121,7 @@ impl TableFiles<'_> {
     /// Gets access to a location that has no table. An upstream gives access only with a table, and
     /// a staged create gets it without making anything.
     async fn access_by_staged_create(&self, location: &Location) -> Result<Arc<dyn S3Access>> {
-        let settings = if self.files.upstream.stages_creates() {
+        let settings = if self.files.upstream.supports_staged_creates() {
             self.stage_create(location).await?
         } else {
             StorageSettings::default()
@@ -145,8 +145,8 @@ impl TableFiles<'_> {
         let outcome = upstream
             .create(self.permit, body.to_string().into(), Delegation::Any)
             .await;
-        let reply = outcome.map_err(|failure| match failure.refused_with() {
-            Some(status) if failure.is_lasting() => FileError::Unreachable(format!(
+        let reply = outcome.map_err(|failure| match failure.refusal_status() {
+            Some(status) if failure.is_permanent() => FileError::Unreachable(format!(
                 "the upstream refuses icefront access there, with {status}"
             )),
             _ => FileError::from_service(failure),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::Upstream;
-use crate::datasets::Load;
+use crate::datasets::LoadOptions;
 use crate::delegation::Delegation;
 use crate::failure::Failure;
 use crate::request::UpstreamRequest;
@@ -34,9 +34,9 @@ pub(super) async fn query_to_free_location(
     warehouse: &Warehouse,
     permit: &Permit,
 ) -> Result<&'static str, Failure> {
-    let metadata = match upstream.load(permit, Load::only_refs()).await {
+    let metadata = match upstream.load(permit, LoadOptions::only_refs()).await {
         Ok(reply) => reply.metadata::<Value>()?.metadata,
-        Err(failure) if failure.is_lasting() => return Ok(""),
+        Err(failure) if failure.is_permanent() => return Ok(""),
         Err(failure) => return Err(failure.before_sending()),
     };
     let kind = permit.dataset().kind;
@@ -74,7 +74,7 @@ pub(super) async fn abandon_stage(upstream: &Upstream, permit: &Permit) -> Resul
         .create(permit, body, Delegation::ClientManaged)
         .await
     {
-        Err(failure) if !failure.is_lasting() => Err(failure),
+        Err(failure) if !failure.is_permanent() => Err(failure),
         _ => Ok(()),
     }
 }

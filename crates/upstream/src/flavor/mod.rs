@@ -53,7 +53,7 @@ impl Warehouse {
 
 impl Upstream {
     /// Whether the catalog takes staged creates. Glue and S3 Tables do not.
-    pub fn stages_creates(&self) -> bool {
+    pub fn supports_staged_creates(&self) -> bool {
         !["glue", "s3tables"].contains(&self.settings.sigv4.service.as_str())
     }
 
