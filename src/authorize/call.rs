@@ -47,8 +47,8 @@ pub struct Call {
     pending_audit: Option<Box<Mutex<PendingAudit>>>,
     /// The fingerprint of a write that came with an `Idempotency-Key`.
     receipt: Option<Fingerprint>,
-    /// See [`Self::was_judged`].
-    judged: AtomicBool,
+    /// See [`Self::was_authorized`].
+    authorized: AtomicBool,
 }
 
 impl Call {
@@ -75,13 +75,13 @@ impl Call {
             label,
             pending_audit: None,
             receipt: None,
-            judged: AtomicBool::new(false),
+            authorized: AtomicBool::new(false),
         }
     }
 
     /// Marks the call as one that may change something.
     #[must_use]
-    pub fn writing(self, body: &[u8]) -> Self {
+    pub fn into_write(self, body: &[u8]) -> Self {
         let receipt = self
             .headers
             .get("idempotency-key")
@@ -98,14 +98,14 @@ impl Call {
     }
 
     /// Tells the audit what the request asks for, so that it is recorded even if it is refused.
-    pub fn intends(&self, changes: impl IntoIterator<Item = AuditChange>) {
+    pub fn audit_intent(&self, changes: impl IntoIterator<Item = AuditChange>) {
         if let Some(mut pending) = self.pending_audit() {
             pending.intent = changes.into_iter().collect();
         }
     }
 
     /// Tells the audit of a change that is not stored through a plan.
-    pub fn alters(&self, object: Object<'_>, change: AuditChange) {
+    pub fn audit_change(&self, object: Object<'_>, change: AuditChange) {
         if let Some(mut pending) = self.pending_audit() {
             pending.planned.push(AuditedObjectChange {
                 workspace: object.workspace(),
@@ -195,13 +195,13 @@ impl Call {
         ]))
     }
 
-    pub(super) fn mark_judged(&self) {
-        self.judged.store(true, Ordering::Relaxed);
+    pub(super) fn mark_authorized(&self) {
+        self.authorized.store(true, Ordering::Relaxed);
     }
 
     /// Whether the predicate has been asked. A route that succeeds without it is a bug, and is not
     /// answered.
-    pub fn was_judged(&self) -> bool {
-        self.judged.load(Ordering::Relaxed)
+    pub fn was_authorized(&self) -> bool {
+        self.authorized.load(Ordering::Relaxed)
     }
 }

@@ -35,10 +35,10 @@ use icefront_runtime::config::Config;
 pub use self::audit::Audit;
 pub use self::call::{Call, Fingerprint};
 use self::inputs::Inputs;
-pub use self::pinned::Pinned;
+pub use self::pinned::PinnedView;
 pub use self::recorded_commit::RecordedCommit;
 pub use self::snapshot_view::SnapshotView;
-pub use self::store::Once;
+pub use self::store::ChangeOutcome;
 pub use self::system::System;
 
 /// How long a resend, or a request with an `Idempotency-Key`, is sure to be recognised.
@@ -110,9 +110,9 @@ impl Authorizer {
         &self,
         call: &Call,
         decide: impl Fn(&Access<'_>) -> Result<T>,
-    ) -> Result<(T, Pinned)> {
+    ) -> Result<(T, PinnedView)> {
         let (value, snapshot) = self.read_on_snapshot(call, decide).await?;
-        Ok((value, Pinned::new(snapshot, call)))
+        Ok((value, PinnedView::new(snapshot, call)))
     }
 
     async fn read_on_snapshot<T>(
@@ -198,7 +198,7 @@ impl Authorizer {
     /// Acts on a verdict: passes its decisions to the audit, and returns its result.
     fn accept<T>(&self, call: &Call, verdict: Verdict<T>) -> Result<T> {
         if !verdict.decisions.is_empty() {
-            call.mark_judged();
+            call.mark_authorized();
             self.audit.record(call, verdict.decisions);
         }
         verdict.result

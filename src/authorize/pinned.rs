@@ -1,4 +1,4 @@
-//! [`Pinned`], which keeps one snapshot for the whole of a long answer.
+//! [`PinnedView`], which keeps one snapshot for the whole of a long answer.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -13,14 +13,14 @@ use super::call::Call;
 
 /// A caller's view of the snapshot on which a read was allowed, for making the rest of that read's
 /// answer.
-pub struct Pinned {
+pub struct PinnedView {
     snapshot: Arc<IndexSnapshot>,
     identity: Identity,
     scope: Scope,
     label: Option<OperationId>,
 }
 
-impl Pinned {
+impl PinnedView {
     pub(super) fn new(snapshot: Arc<IndexSnapshot>, call: &Call) -> Self {
         Self {
             snapshot,
@@ -32,7 +32,7 @@ impl Pinned {
 
     /// Calls `inspect` with the caller's access to that snapshot. Nothing is audited, since the
     /// audit has the read already.
-    pub fn look<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
+    pub fn with_access<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
         let decisions = RefCell::default();
         let access = Access::enter(&self.snapshot, &self.identity, &self.scope, &decisions)?;
         Ok(inspect(&access.with_operation_id(self.label.as_ref())))

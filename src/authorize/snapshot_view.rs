@@ -49,7 +49,7 @@ impl SnapshotView {
 
     /// The view that an owner would have if its issuer's groups had not lapsed. `None` if none
     /// have.
-    pub fn before_lapse(&self) -> Option<Self> {
+    pub fn with_lapsed_groups(&self) -> Option<Self> {
         let Viewer::Owner(owner) = &self.viewer else {
             return None;
         };
@@ -66,7 +66,7 @@ impl SnapshotView {
 
     /// Calls `inspect` with the caller's current access. Nothing is audited, since the audit has
     /// the request that began the work.
-    pub fn look<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
+    pub fn with_access<T>(&self, inspect: impl FnOnce(&Access<'_>) -> T) -> Result<T> {
         let snapshot = self.snapshots.trusted()?;
         let decisions = RefCell::default();
 
@@ -90,7 +90,7 @@ impl SnapshotView {
 
 impl Authorizer {
     /// The view of a request's caller, for work that outlasts one snapshot.
-    pub fn viewpoint(&self, call: &Call) -> SnapshotView {
+    pub fn snapshot_view(&self, call: &Call) -> SnapshotView {
         SnapshotView {
             snapshots: self.snapshots.clone(),
             viewer: Viewer::Request {

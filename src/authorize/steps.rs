@@ -66,7 +66,7 @@ impl Authorizer {
     }
 
     /// Tells the audit of breaches that were found after the request was allowed.
-    pub fn note_breaches(&self, call: &Call, decisions: Vec<Decision>) {
+    pub fn audit_breaches(&self, call: &Call, decisions: Vec<Decision>) {
         self.audit.record(call, decisions);
     }
 
@@ -138,7 +138,7 @@ impl Authorizer {
 
     /// Like [`Self::advance`], for a step by which a dataset gives up its locations. The step also
     /// returns the remains that it leaves, which are stored with it.
-    pub async fn vacate(
+    pub async fn advance_and_release_locations(
         &self,
         permit: &Permit,
         step: impl Fn(&Dataset, Guards<'_>) -> (Transition, Option<Dataset>),
@@ -199,7 +199,7 @@ impl Authorizer {
         if entries.is_empty() {
             return Ok(None);
         }
-        call.mark_judged();
+        call.mark_authorized();
         // Its dataset may be newer than this replica's snapshot.
         let _ = self.index.refresh().await;
         Ok(Some(RecordedCommit::new(&self.snapshots.latest(), entries)))

@@ -12,7 +12,7 @@ use super::call::{Call, Fingerprint};
 use super::{Authorizer, Plan, judge};
 
 /// The result of a change that is made only once for each `Idempotency-Key`.
-pub enum Once<T> {
+pub enum ChangeOutcome<T> {
     /// This request made the change.
     Done(T),
     /// An earlier request with this `Idempotency-Key` made the change, and left this outcome.
@@ -30,7 +30,7 @@ impl Authorizer {
     }
 
     /// Like [`Self::change`], under an operation id that icefront has chosen.
-    pub async fn change_under<T>(
+    pub async fn change_with_operation_id<T>(
         &self,
         call: &Call,
         id: &OperationId,
@@ -46,13 +46,13 @@ impl Authorizer {
         call: &Call,
         plan: impl Fn(&Access<'_>) -> Result<Plan<T>>,
         remember: impl Fn(&T) -> String,
-    ) -> Result<Once<T>> {
+    ) -> Result<ChangeOutcome<T>> {
         let Some(Fingerprint(fingerprint)) = call.receipt() else {
-            return self.change(call, plan).await.map(Once::Done);
+            return self.change(call, plan).await.map(ChangeOutcome::Done);
         };
         let replayed = |outcome| {
-            call.mark_judged();
-            Once::Replayed(outcome)
+            call.mark_authorized();
+            ChangeOutcome::Replayed(outcome)
         };
         if let Some(outcome) = self.index.receipt(fingerprint).await? {
             return Ok(replayed(outcome));
@@ -60,7 +60,7 @@ impl Authorizer {
 
         let outcome_of = |value: &T| Some(remember(value));
         let error = match self.store(call, None, plan, outcome_of).await {
-            Ok(value) => return Ok(Once::Done(value)),
+            Ok(value) => return Ok(ChangeOutcome::Done(value)),
             Err(error) => error,
         };
 

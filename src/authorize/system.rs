@@ -113,7 +113,7 @@ impl System {
     }
 
     /// The view of a stored caller, for work that is done on its behalf.
-    pub fn viewpoint_of(&self, caller: &Caller) -> SnapshotView {
+    pub fn snapshot_view_of(&self, caller: &Caller) -> SnapshotView {
         SnapshotView::of_owner(self.snapshots.clone(), caller.clone())
     }
 

@@ -113,7 +113,7 @@ fn updated(
 impl Call {
     /// The caller as a webhook or an operation is to store it. `known` is what that record had,
     /// which may come from a newer token than this request's.
-    pub fn caller_to_keep(&self, access: &Access<'_>, known: Option<&Caller>) -> Caller {
+    pub fn caller_to_store(&self, access: &Access<'_>, known: Option<&Caller>) -> Caller {
         let current = &access.caller;
         let caller = match known {
             Some(known) => known.clone(),

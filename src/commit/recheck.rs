@@ -123,7 +123,7 @@ impl Commits {
         let operation = allowed.operation.as_deref();
         let breaches = judgement.decisions(&allowed.caller, operation, current.dataset().into());
         if !breaches.is_empty() {
-            self.authorizer.note_breaches(request.call, breaches);
+            self.authorizer.audit_breaches(request.call, breaches);
         }
         judgement.result()
     }

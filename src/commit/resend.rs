@@ -88,7 +88,7 @@ impl Commits {
             // This attempt may not be sent, and the earlier one may still land.
             (EarlierAttempt::Watched(_), Some(_)) => Err(Error::state_unknown()),
             (landed @ EarlierAttempt::Landed(_), _) => {
-                call.intends([Verb::Resend.alone()]);
+                call.audit_intent([Verb::Resend.alone()]);
                 Ok(landed)
             }
             (earlier, _) => Ok(earlier),

@@ -201,7 +201,9 @@ impl Datasets {
             };
             (transition, remains)
         };
-        self.authorizer.vacate(permit, step).await?;
+        self.authorizer
+            .advance_and_release_locations(permit, step)
+            .await?;
 
         if let Some(remains) = self.authorizer.remains_of(permit)
             && let Some(state) = remains.dataset().lifecycle.as_remains()

@@ -171,7 +171,7 @@ impl Datasets {
             );
             if let Ok(Ok(DisplacedOutcome::Deleted)) = settling.await {
                 let deleted = Verb::Delete.alone().was(current.path().join("."));
-                call.alters(current.dataset().into(), deleted);
+                call.audit_change(current.dataset().into(), deleted);
             }
         }
     }

@@ -18,7 +18,7 @@ use super::delete::Deletion;
 use super::remains::list_remains;
 use super::types::{DroppedDataset, DroppedList};
 use super::{Datasets, plan_to_store};
-use crate::authorize::{Call, Once, Plan};
+use crate::authorize::{Call, ChangeOutcome, Plan};
 use crate::load::LoadResponse;
 
 /// How far a purge has come when it is answered.
@@ -101,15 +101,15 @@ impl Datasets {
         purge: bool,
     ) -> Result<Option<Permit>> {
         let verb = if purge { Verb::Delete } else { Verb::Drop };
-        call.intends([verb.alone()]);
+        call.audit_intent([verb.alone()]);
         let plan = |access: &Access<'_>| self.plan_drop(access, kind, ident, purge);
         let permit = match self
             .authorizer
             .change_once(call, plan, |_| String::new())
             .await?
         {
-            Once::Done(permit) => permit,
-            Once::Replayed(_) => return Ok(None),
+            ChangeOutcome::Done(permit) => permit,
+            ChangeOutcome::Replayed(_) => return Ok(None),
         };
 
         if let Deletion::Refused(dropped, refusal) = self.finish_deleting(&permit).await {

@@ -5,7 +5,7 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 
 use super::Datasets;
-use crate::authorize::{Call, Once, Plan};
+use crate::authorize::{Call, ChangeOutcome, Plan};
 use crate::load::LoadResponse;
 
 /// The outcome of the first step of a create or a register.
@@ -29,8 +29,8 @@ impl Datasets {
         let remember = |planned: &T| permit_of(planned).dataset().id.to_string();
         loop {
             let id = match self.authorizer.change_once(call, &plan, remember).await? {
-                Once::Done(planned) => return Ok(Started::Now(planned)),
-                Once::Replayed(id) => id.parse().unwrap_or(ObjectId::NONE),
+                ChangeOutcome::Done(planned) => return Ok(Started::Now(planned)),
+                ChangeOutcome::Replayed(id) => id.parse().unwrap_or(ObjectId::NONE),
             };
 
             self.index.refresh().await?;

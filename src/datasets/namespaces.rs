@@ -15,7 +15,7 @@ use icefront_upstream::{Feature, Upstream, Warehouse};
 use serde::{Deserialize, Serialize};
 
 use super::properties::check_properties;
-use crate::authorize::{Authorizer, Call, Once};
+use crate::authorize::{Authorizer, Call, ChangeOutcome};
 
 /// Which page of a listing is asked for.
 pub struct Paging {
@@ -227,8 +227,8 @@ impl Namespaces {
         };
 
         match self.authorizer.change_once(call, plan, to_json).await? {
-            Once::Done(answer) => Ok(answer),
-            Once::Replayed(json) => serde_json::from_str(&json).map_err(|error| {
+            ChangeOutcome::Done(answer) => Ok(answer),
+            ChangeOutcome::Replayed(json) => serde_json::from_str(&json).map_err(|error| {
                 ErrorKind::Internal
                     .with(error.to_string())
                     .caused_by(Blame::Index, error)

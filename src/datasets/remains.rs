@@ -45,7 +45,7 @@ impl Datasets {
     /// Frees the locations of remains, and leaves their files to whoever next makes a table or a
     /// volume there.
     pub(crate) async fn release_remains(&self, call: &Call, id: ObjectId) -> Result<()> {
-        call.intends([Verb::Drop.alone().was(id)]);
+        call.audit_intent([Verb::Drop.alone().was(id)]);
         let plan = |access: &Access<'_>| {
             let remains = access.remains_to_release(id)?;
             let writing = access.writing_to(remains)?;

@@ -20,7 +20,7 @@ impl Datasets {
             destination,
         } = request;
         let name = Name::new(&destination.name)?;
-        call.intends([Verb::Rename.alone().was(source).to(destination)]);
+        call.audit_intent([Verb::Rename.alone().was(source).to(destination)]);
 
         let plan = |access: &Access<'_>| plan_rename(access, kind, request, &name);
         self.authorizer

@@ -107,6 +107,8 @@ impl Datasets {
                 current.to_remains(LeftBy::Stage, creator, with_files),
             )
         };
-        self.authorizer.vacate(permit, step).await
+        self.authorizer
+            .advance_and_release_locations(permit, step)
+            .await
     }
 }

@@ -58,7 +58,7 @@ impl Datasets {
         request: Undrop,
     ) -> Result<Undropped> {
         let new_name = request.to.as_deref().map(Ident::from_path).transpose()?;
-        call.intends([Verb::Undrop.alone().was(id)]);
+        call.audit_intent([Verb::Undrop.alone().was(id)]);
         let decide = |access: &Access<'_>| plan_undrop(access, id, new_name.as_ref());
 
         // It is decided twice: before the table is marked, and again as it is stored.

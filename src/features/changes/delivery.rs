@@ -75,7 +75,7 @@ impl Deliverer {
                 if !busy.insert(webhook.id) {
                     continue;
                 }
-                let view = system.viewpoint_of(&webhook.owner);
+                let view = system.snapshot_view_of(&webhook.owner);
                 let tails = tails.clone();
                 running.push(async move {
                     // A failure of the Index is logged where it happens, and the work is as due in
@@ -207,7 +207,7 @@ impl Deliverer {
     ) -> Result<Page> {
         let page = self.feed.page(tail, owner, &webhook.on, after, 1).await?;
         // This is asked afterwards, since they may lapse while the page is read.
-        let Some(with_groups) = owner.before_lapse() else {
+        let Some(with_groups) = owner.with_lapsed_groups() else {
             return Ok(page);
         };
         let page_with_groups = self

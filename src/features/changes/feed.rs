@@ -99,7 +99,7 @@ impl Feed {
                 Some(entries) => (entries, tail.end()),
                 None => self.stored_after(page.next, tail.end(), view, size).await?,
             };
-            view.look(|access| {
+            view.with_access(|access| {
                 for entry in &entries {
                     page.changes.extend(access.feed_change(entry, on));
                     if page.changes.len() == limit {
@@ -129,7 +129,7 @@ impl Feed {
             clippy::redundant_closure_for_method_calls,
             reason = "the method is not general over lifetimes"
         )]
-        let workspaces = &view.look(|access| access.feed_workspaces())?;
+        let workspaces = &view.with_access(|access| access.feed_workspaces())?;
         let positions = after.position.saturating_add(1)..=end.position;
         let filter = FeedFilter {
             positions,
@@ -169,7 +169,7 @@ impl Feed {
         let mut until = tail.end().position;
         // Only a dataset has three names.
         let dataset = (on.names.len() == 3).then_some(on.id);
-        let workspaces = &view.look(|access| {
+        let workspaces = &view.with_access(|access| {
             if dataset.is_some() {
                 Vec::new()
             } else {
@@ -189,7 +189,7 @@ impl Feed {
             let shown = |access: &Access<'_>| {
                 changes.extend(entries.iter().filter_map(|one| access.feed_change(one, on)));
             };
-            view.look(shown)?;
+            view.with_access(shown)?;
             match entries.get(size - 1).filter(|_| changes.len() < limit) {
                 Some(oldest) => until = oldest.cursor.position - 1,
                 None => break,

@@ -110,7 +110,7 @@ impl ChangeService {
             .authorizer
             .read(call, |access| access.watch(&query.on, cursor.is_some()))
             .await?;
-        let view = self.authorizer.viewpoint(call);
+        let view = self.authorizer.snapshot_view(call);
         let limit = query.limit.0 as usize;
         // The wait ends with the reader's token, and the reader comes back with a new one.
         if let Some(end) = view.ends_at() {

@@ -66,7 +66,7 @@ impl ChangeService {
         name: &str,
         request: NewWebhook,
     ) -> Result<WebhookSecret> {
-        call.intends([Verb::SetWebhook.alone().to(name)]);
+        call.audit_intent([Verb::SetWebhook.alone().to(name)]);
         let name = Name::new(name)?;
         self.authorizer
             .read(call, |access| access.watch(&request.on, false))
@@ -83,7 +83,7 @@ impl ChangeService {
             let webhook = Webhook {
                 id: Webhook::id_of(access.workspace.id, &name),
                 name: name.clone(),
-                owner: call.caller_to_keep(access, old.map(|old| &old.owner)),
+                owner: call.caller_to_store(access, old.map(|old| &old.owner)),
                 on: access.watch(&request.on, false)?,
                 url: url.to_string(),
                 key: old.map_or_else(
@@ -106,7 +106,7 @@ impl ChangeService {
     }
 
     pub(super) async fn remove_webhook(&self, call: &Call, name: &str) -> Result<()> {
-        call.intends([Verb::RemoveWebhook.alone().was(name)]);
+        call.audit_intent([Verb::RemoveWebhook.alone().was(name)]);
         let plan = |access: &Access<'_>| {
             let found = access
                 .webhook_named(&Name::new(name)?)

@@ -41,7 +41,7 @@ impl GrantService {
         let ((subject, rules), pinned) = self.authorizer.read_and_pin(call, ask).await?;
 
         let rules = self.columns.current_rules(rules).await?;
-        pinned.look(|access| {
+        pinned.with_access(|access| {
             Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules))
         })?
     }

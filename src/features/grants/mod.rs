@@ -126,7 +126,7 @@ impl GrantService {
     /// mistake: it then has the second one's end, or none.
     async fn grant(&self, call: &Call, request: NamedGrant) -> Result<Reply<()>> {
         let asked_end = request.expires_at.map(|time| time.0);
-        call.intends([Verb::Grant
+        call.audit_intent([Verb::Grant
             .of(&request.principal)
             .privilege(&request.privilege)
             .until(asked_end)]);
@@ -157,7 +157,7 @@ impl GrantService {
     /// Takes a grant away, also from the dropped datasets that had the name, or an undrop or an
     /// undo would bring it back. Taking away a grant that is not there is no mistake.
     async fn revoke(&self, call: &Call, request: NamedGrant) -> Result<()> {
-        call.intends([Verb::Revoke
+        call.audit_intent([Verb::Revoke
             .of(&request.principal)
             .privilege(&request.privilege)]);
         let privilege = roles::canonical(&request.privilege)?;

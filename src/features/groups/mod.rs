@@ -96,7 +96,7 @@ impl GroupService {
     /// Makes a group, or replaces its members.
     async fn set(&self, call: &Call, name: &str, request: NewGroup) -> Result<PrincipalDetails> {
         let name = full_name(name)?;
-        call.intends([Verb::Update.of(&name)]);
+        call.audit_intent([Verb::Update.of(&name)]);
         let plan = |access: &Access<'_>| {
             let (records, group) = self.check_group(access, &name, &request.members)?;
             plan_store(access, records, &group)
@@ -113,7 +113,7 @@ impl GroupService {
         update: GroupUpdate,
     ) -> Result<PrincipalDetails> {
         let name = full_name(name)?;
-        call.intends([Verb::Update.of(&name)]);
+        call.audit_intent([Verb::Update.of(&name)]);
         let plan = |access: &Access<'_>| {
             let old = find_group(access, &name)?;
             let (records, mut members) = self.find_members(access, &update.add)?;
@@ -137,7 +137,7 @@ impl GroupService {
     /// Drops a group, with its grants.
     async fn drop_group(&self, call: &Call, name: &str) -> Result<()> {
         let name = full_name(name)?;
-        call.intends([Verb::Drop.of(&name)]);
+        call.audit_intent([Verb::Drop.of(&name)]);
         let plan = |access: &Access<'_>| {
             let changes = access.writes_to_remove_groups(&[find_group(access, &name)?])?;
             access.refuse_lockout(&changes)?;

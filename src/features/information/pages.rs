@@ -10,7 +10,7 @@ use icefront_runtime::concurrency::Charge;
 use super::relations;
 use super::relations::Subject;
 use super::types::Rows;
-use crate::authorize::Pinned;
+use crate::authorize::PinnedView;
 
 /// About how many bytes of details are read at a time, to judge by the chunk before.
 const CHUNK_BYTES: usize = 256 << 10;
@@ -21,7 +21,7 @@ const MAX_CHUNK: usize = 250;
 pub struct RelationPages {
     relation: Relation,
     index: Arc<Index>,
-    pinned: Pinned,
+    pinned: PinnedView,
     subjects: Vec<Subject>,
     /// The position of the first subject that has no rows yet.
     next_subject: usize,
@@ -37,7 +37,7 @@ impl RelationPages {
     pub fn new(
         relation: Relation,
         index: Arc<Index>,
-        pinned: Pinned,
+        pinned: PinnedView,
         subjects: Vec<Subject>,
         memory: Charge,
     ) -> Self {
@@ -64,9 +64,9 @@ impl RelationPages {
         }
 
         let subjects = &self.subjects[self.next_subject..self.details_end];
-        let (rows, taken) = self
-            .pinned
-            .look(|access| relations::page(self.relation, access, subjects, &self.details))?;
+        let (rows, taken) = self.pinned.with_access(|access| {
+            relations::page(self.relation, access, subjects, &self.details)
+        })?;
         self.next_subject += taken;
         // Other queries get their turn on this thread.
         tokio::task::yield_now().await;

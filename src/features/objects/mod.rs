@@ -152,7 +152,7 @@ impl ObjectService {
     /// stay where they are.
     async fn drop_object(&self, call: &Call, request: ObjectDrop) -> Result<()> {
         let on = &request.on;
-        call.intends([Verb::Drop.alone()]);
+        call.audit_intent([Verb::Drop.alone()]);
         let drop_resource = |access: &Access<'_>| {
             let object @ Object::Resource(resource) = access.object(on)? else {
                 return Err(

@@ -30,7 +30,7 @@ impl ObjectService {
             ));
         }
         check_comment(update.comment.as_ref())?;
-        call.intends([match (&update.name, &update.owner) {
+        call.audit_intent([match (&update.name, &update.owner) {
             (Some(name), _) => Verb::Rename.alone().to(name),
             (_, Some(owner)) => Verb::SetOwner.alone().to(owner),
             _ => Verb::Update.alone(),
@@ -54,7 +54,7 @@ impl ObjectService {
         let Some(dataset) = self.authorizer.change(call, plan).await? else {
             return Ok(());
         };
-        call.alters((&dataset).into(), Verb::Update.alone().to("comment"));
+        call.audit_change((&dataset).into(), Verb::Update.alone().to("comment"));
         let comment = update.comment.as_deref().unwrap_or_default();
         let events = call.events_to_store(Effect::Done);
         self.index.store_comment(&dataset, comment, &events).await

@@ -144,7 +144,7 @@ impl OperationService {
             // Only the opener's own token can keep its issuer's groups going.
             if access.caller.id == open.opener.id {
                 renewed.opener = call
-                    .caller_to_keep(access, Some(&open.opener))
+                    .caller_to_store(access, Some(&open.opener))
                     .with_groups_valid_until(renewed.lease_until);
             }
             Ok(Some(renewed))

@@ -46,7 +46,7 @@ impl OperationService {
 
             let lease_until = Millis::now() + lease;
             let opener = call
-                .caller_to_keep(access, None)
+                .caller_to_store(access, None)
                 .with_groups_valid_until(lease_until);
             let targets = request.targets.iter().map(|target| target.to_vec());
             let inputs = request.inputs.iter().map(|names| find_input(access, names));

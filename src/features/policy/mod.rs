@@ -110,8 +110,8 @@ impl PolicyService {
 
         // Rules and tags show their columns by the names that those have now.
         let rules = self.columns.current_rules(rules).await?;
-        let rules =
-            pinned.look(|access| rules.iter().map(|rule| access.named_rule(rule)).collect())?;
+        let rules = pinned
+            .with_access(|access| rules.iter().map(|rule| access.named_rule(rule)).collect())?;
         Ok(PolicyExport {
             rules,
             tags: self.tags.name_tags(tags).await?,
@@ -131,7 +131,7 @@ impl PolicyService {
 
     /// Applies a policy in one transaction.
     async fn apply(&self, call: &Call, policy: Policy) -> Result<Difference> {
-        call.intends([Verb::Update.alone().to("policy")]);
+        call.audit_intent([Verb::Update.alone().to("policy")]);
         let columns = self.columns_for(call, &policy).await?;
         let planned = self
             .authorizer

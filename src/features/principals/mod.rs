@@ -137,7 +137,7 @@ impl PrincipalService {
     }
 
     async fn create(&self, call: &Call, request: NewPrincipal) -> Result<Credentials> {
-        call.intends([Verb::Create.of(&request.name)]);
+        call.audit_intent([Verb::Create.of(&request.name)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             if access.principal_named(&request.name).is_some() {
@@ -192,7 +192,7 @@ impl PrincipalService {
         if let Some(required) = update.require_operation {
             intent.push(Verb::RequireOperation.of(name).to(required));
         }
-        call.intends(intent);
+        call.audit_intent(intent);
 
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
@@ -222,7 +222,7 @@ impl PrincipalService {
         name: &str,
         rotation: Rotation,
     ) -> Result<Credentials> {
-        call.intends([Verb::NewSecret.of(name)]);
+        call.audit_intent([Verb::NewSecret.of(name)]);
         let seconds = rotation.overlap_seconds.unwrap_or(DEFAULT_OVERLAP_SECONDS);
         let overlap = Duration::from_secs(seconds.into());
         let plan = |access: &Access<'_>| {

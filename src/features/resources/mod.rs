@@ -127,7 +127,7 @@ impl Service for ResourceService {
 impl ResourceService {
     async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
         let ident = Ident::from_path(&request.on)?;
-        call.intends([Verb::Create.alone().to(&ident)]);
+        call.audit_intent([Verb::Create.alone().to(&ident)]);
         let plan = |access: &Access<'_>| {
             let schema = access.schema(&ident.namespace)?;
             let id = ObjectId::generate();
@@ -175,7 +175,7 @@ impl ResourceService {
     /// Points a credential at another role or secret, for all that use it.
     async fn update_credential(&self, call: &Call, request: NewCredential) -> Result<()> {
         check_comment(request.comment.as_ref())?;
-        call.intends([Verb::Update.alone().to(&request.name)]);
+        call.audit_intent([Verb::Update.alone().to(&request.name)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let (old, _) = find_credential(access, &request.name)?;
@@ -274,7 +274,7 @@ impl ResourceService {
         comment: Option<&String>,
         define: impl Fn(&Access<'_>) -> Result<Definition>,
     ) -> Result<Placed> {
-        call.intends([Verb::Create.alone().to(name)]);
+        call.audit_intent([Verb::Create.alone().to(name)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let resource = Resource::new(access.workspace, name, define(access)?)?;

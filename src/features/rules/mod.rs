@@ -117,7 +117,7 @@ impl RuleService {
         };
         let (rules, pinned) = self.authorizer.read_and_pin(call, list).await?;
         let rules = self.columns.current_rules(rules).await?;
-        pinned.look(|access| RuleList {
+        pinned.with_access(|access| RuleList {
             rules: rules
                 .iter()
                 .map(|rule| access.rule_details(rule, &access.caller))
@@ -127,7 +127,7 @@ impl RuleService {
 
     /// Makes a rule, or replaces the one with its name.
     async fn set(&self, call: &Call, name: &str, request: NewRule) -> Result<RuleWarnings> {
-        call.intends([Verb::SetRule.alone().rule(name)]);
+        call.audit_intent([Verb::SetRule.alone().rule(name)]);
         let columns = self
             .columns
             .columns_if_named(call, &request.on, request.column.as_deref())
@@ -149,7 +149,7 @@ impl RuleService {
     }
 
     async fn remove(&self, call: &Call, name: &str) -> Result<()> {
-        call.intends([Verb::RemoveRule.alone().rule(name)]);
+        call.audit_intent([Verb::RemoveRule.alone().rule(name)]);
         let plan = |access: &Access<'_>| {
             let Some((rule, Some(object))) = access.rule_named(&Name::new(name)?) else {
                 return Err(ErrorKind::NotFound.with(format!("Rule does not exist: {name}")));

@@ -20,7 +20,7 @@ use self::state::Search;
 use self::text::SearchText;
 use self::types::{SearchQuery, SearchResults};
 use self::vocabulary::Vocabularies;
-use crate::authorize::{Authorizer, Call, Pinned, System};
+use crate::authorize::{Authorizer, Call, PinnedView, System};
 use crate::components::Components;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
@@ -87,7 +87,7 @@ impl SearchService {
                     .filter_map(|id| search.confirm(access, *id, &details))
                     .collect::<Vec<_>>()
             };
-            search.found.extend(pinned.look(confirm)?);
+            search.found.extend(pinned.with_access(confirm)?);
             if is_last {
                 break;
             }
@@ -102,11 +102,11 @@ impl SearchService {
     }
 
     /// Adds candidates until there are enough.
-    async fn gather_candidates(&self, search: &mut Search<'_>, pinned: &Pinned) -> Result<()> {
-        let workspaces = pinned.look(|access| search.gather_in_snapshot(access))?;
+    async fn gather_candidates(&self, search: &mut Search<'_>, pinned: &PinnedView) -> Result<()> {
+        let workspaces = pinned.with_access(|access| search.gather_in_snapshot(access))?;
         for workspace in workspaces {
             let vocabulary = self.vocabularies.current(&self.index, workspace).await?;
-            pinned.look(|access| {
+            pinned.with_access(|access| {
                 let is_browsed = |id: &ObjectId| {
                     access.holds(*id, Privilege::Browse) && access.visible_by_id(*id).is_some()
                 };

@@ -103,7 +103,7 @@ impl ShareService {
     /// can be found by trying.
     async fn offer(&self, call: &Call, offer: Offer) -> Result<ShareDetails> {
         let recipient = Level::Workspace.parse_name(&offer.to)?;
-        call.intends([Verb::Offer.alone().to(&recipient)]);
+        call.audit_intent([Verb::Offer.alone().to(&recipient)]);
         let plan = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let object = access.object(&offer.on)?;

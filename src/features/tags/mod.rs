@@ -102,13 +102,13 @@ impl TagService {
 
     /// Sets a tag. It replaces the one with the same key in that place.
     async fn set(&self, call: &Call, request: TagChange) -> Result<()> {
-        call.intends([Verb::SetTag.alone().to(&request.key)]);
+        call.audit_intent([Verb::SetTag.alone().to(&request.key)]);
         self.change(call, &request, |_, tag| Ok(tag.into())).await
     }
 
     /// Removes a tag. Removing one that is not there is no mistake.
     async fn remove(&self, call: &Call, request: TagChange) -> Result<()> {
-        call.intends([Verb::RemoveTag.alone().was(&request.key)]);
+        call.audit_intent([Verb::RemoveTag.alone().was(&request.key)]);
         let remove = |access: &Access<'_>, tag: Tag| {
             let object = access.object(&request.on)?;
             let stored = access.tags_on(object).find(|old| old.id() == tag.id());

@@ -47,7 +47,7 @@ impl UndoService {
             }
             if !names.moves.is_empty() {
                 for moved in names.moves.values() {
-                    call.alters(moved.dataset().into(), audit_change(undoing));
+                    call.audit_change(moved.dataset().into(), audit_change(undoing));
                 }
                 self.move_names(call, &undoing.own_id, names, histories)
                     .await?;
@@ -101,7 +101,7 @@ impl UndoService {
         }
 
         for plan in batch {
-            call.alters(plan.permit.dataset().into(), audit_change(undoing));
+            call.audit_change(plan.permit.dataset().into(), audit_change(undoing));
         }
         Ok(())
     }

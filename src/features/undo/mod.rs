@@ -79,7 +79,7 @@ impl Service for UndoService {
 impl UndoService {
     /// Plans the undo of what was done under `id`, and carries it out unless this is a dry run.
     async fn undo(&self, call: &Call, id: &OperationId, request: Undo) -> Result<UndoReport> {
-        call.intends((!request.dry_run).then(|| Verb::Undo.alone().was(id)));
+        call.audit_intent((!request.dry_run).then(|| Verb::Undo.alone().was(id)));
         let (activity, warehouse) = self.find_activity(call, id, request.partial).await?;
         let histories = &activity.names;
         let Authorized {

@@ -184,7 +184,9 @@ impl UndoService {
             }
             Ok((self.name_changes(access, &now, histories), ()))
         };
-        self.authorizer.change_under(call, own_id, plan).await
+        self.authorizer
+            .change_with_operation_id(call, own_id, plan)
+            .await
     }
 }
 

@@ -123,7 +123,7 @@ impl UndoService {
                 if judgement.result().is_err() && !dry_run {
                     let decisions =
                         judgement.decisions(&opener, None, plan.permit.dataset().into());
-                    self.authorizer.note_breaches(call, decisions);
+                    self.authorizer.audit_breaches(call, decisions);
                 }
                 judgement.result()?;
                 let ident = Ident::from_path(&plan.object)?;

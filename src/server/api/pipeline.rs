@@ -191,7 +191,7 @@ impl Api {
             Route::Admin(route) => route.handle(&self.features, &input).await?,
             Route::Open(_) => return Err(ErrorKind::NotFound.with("This route takes no token")),
         };
-        if !call.was_judged() {
+        if !call.was_authorized() {
             tracing::error!(
                 route = call.action,
                 "a route succeeded without asking the predicate"
@@ -232,7 +232,7 @@ impl Api {
         let label = self.operation_label(&head.headers);
         let call = Call::new(identity, scope, route.spec().name, head, label, trace);
         Ok(if route.writes() {
-            call.writing(body.bytes())
+            call.into_write(body.bytes())
         } else {
             call
         })
