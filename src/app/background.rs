@@ -58,7 +58,7 @@ impl App {
             app.system.follow_tokens(&app.tokens).await;
         });
         self.every_while_confirmed(Duration::from_secs(1), |app| async move {
-            app.components.commits.remove_leftovers(false).await;
+            app.components.commits.delete_unused_lists(false).await;
         });
         self.every_while_confirmed(config.reconciler.interval, |app| async move {
             let _ = app.reconcile().await;
@@ -87,7 +87,7 @@ impl App {
         self.background.wait().await;
 
         commits.flush().await;
-        let _ = tokio::time::timeout(FINAL_GC_TIMEOUT, commits.remove_leftovers(true)).await;
+        let _ = tokio::time::timeout(FINAL_GC_TIMEOUT, commits.delete_unused_lists(true)).await;
         self.flush_journal().await;
         self.components.authorizer.close().await;
         index.close().await;

@@ -16,7 +16,7 @@ use super::throttle::Throttle;
 use super::tokens::Tokens;
 
 /// The credentials with which a client asks for a token.
-pub enum Proof {
+pub enum ClientCredentials {
     Secret {
         client_id: String,
         secret: String,
@@ -75,7 +75,7 @@ impl Authenticator {
     ///
     /// The limit on failed logins never stops a right secret. Behind a load balancer all clients
     /// share an address, and anyone could lock the others out.
-    pub async fn issue_token(&self, proof: &Proof, from: IpAddr) -> Result<String> {
+    pub async fn issue_token(&self, proof: &ClientCredentials, from: IpAddr) -> Result<String> {
         self.snapshots.trusted()?;
         let throttled = self.failed_logins.is_exhausted(from);
         let on_miss = if throttled {
@@ -101,11 +101,11 @@ impl Authenticator {
     /// The principal and the secret that credentials prove.
     async fn check_credentials(
         &self,
-        proof: &Proof,
+        proof: &ClientCredentials,
         on_miss: OnMiss,
     ) -> Result<(PrincipalId, SecretId)> {
         match proof {
-            Proof::Secret { client_id, secret } => {
+            ClientCredentials::Secret { client_id, secret } => {
                 let check = |snapshot: &IndexSnapshot| {
                     find_secret(snapshot, client_id, secret).ok_or_else(|| {
                         ErrorKind::Unauthenticated.with("The client id or secret is wrong")
@@ -113,7 +113,7 @@ impl Authenticator {
                 };
                 self.check_snapshot(on_miss, check).await
             }
-            Proof::Token(token) => {
+            ClientCredentials::Token(token) => {
                 let Identity::Service {
                     principal, secret, ..
                 } = self.authenticate(token).await?

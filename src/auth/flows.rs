@@ -53,14 +53,14 @@ type Client<Set = EndpointSet> = oauth2::Client<
 >;
 
 /// The OAuth client of one application at one issuer.
-pub struct Flows {
+pub struct OAuthClient {
     application: Application,
     client: Client,
     secret: Option<Secret>,
     http: Http,
 }
 
-impl Flows {
+impl OAuthClient {
     pub fn new(application: Application, secret: Option<&Secret>, http: &Http) -> Result<Self> {
         // An application serves one flow, so its first endpoint can stand for both.
         let first = &application.first_endpoint;
@@ -180,7 +180,7 @@ impl Flows {
 
     /// Goes through the device flow. `show` gets the address to open and the code to check there,
     /// and this then waits for the person.
-    pub async fn on_device(&self, show: impl FnOnce(&str, &str)) -> Result<SignedIn> {
+    pub async fn device_flow(&self, show: impl FnOnce(&str, &str)) -> Result<SignedIn> {
         let mut request = self.client.exchange_device_code().add_scope(self.scope());
         for (name, value) in &self.application.parameters {
             request = request.add_extra_param(name, value);
@@ -233,7 +233,7 @@ impl Flows {
 }
 
 /// Sends the `oauth2` crate's requests through the gateway's own client.
-impl<'c> AsyncHttpClient<'c> for Flows {
+impl<'c> AsyncHttpClient<'c> for OAuthClient {
     type Error = Error;
     type Future = Pin<Box<dyn Future<Output = Result<HttpResponse>> + Send + 'c>>;
 

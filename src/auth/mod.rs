@@ -16,6 +16,6 @@ mod sign_in;
 mod throttle;
 mod tokens;
 
-pub use self::authenticator::{Authenticator, Proof};
-pub use self::flows::Flows;
+pub use self::authenticator::{Authenticator, ClientCredentials};
+pub use self::flows::OAuthClient;
 pub use self::tokens::Tokens;

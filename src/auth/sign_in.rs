@@ -8,7 +8,7 @@ use std::time::Duration;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_runtime::config::{self, Secret, TokenKind};
 
-use super::flows::Flows;
+use super::flows::OAuthClient;
 use super::issuer::Issuer;
 use super::messages::{
     Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
@@ -31,7 +31,7 @@ enum Flow {
 
 impl Tokens {
     /// The names of the issuers at which people can sign in.
-    pub fn sign_ins(&self) -> IssuerList {
+    pub fn sign_in_issuers(&self) -> IssuerList {
         let names = self.all_sign_ins().map(|one| one.name().to_owned());
         IssuerList {
             issuers: names.collect(),
@@ -90,7 +90,7 @@ impl SignIn<'_> {
     }
 
     /// The application with which the command line goes through the device flow by itself.
-    pub async fn for_devices(&self) -> Result<Application> {
+    pub async fn device_application(&self) -> Result<Application> {
         let Some(client_id) = self.settings.device_client() else {
             return Err(ErrorKind::Unsupported.with(
                 "The command line needs an application with no secret, in the issuer's `sign_in.device_client_id`",
@@ -104,7 +104,7 @@ impl SignIn<'_> {
     }
 
     /// The OAuth client of the explorer's application.
-    async fn flows(&self) -> Result<Flows> {
+    async fn flows(&self) -> Result<OAuthClient> {
         let client_id = &self.settings.client_id;
         let application = self.application(client_id, Flow::AuthorizationCode).await?;
 
@@ -114,7 +114,7 @@ impl SignIn<'_> {
                 .with("icefront cannot read `sign_in.client_secret`")
                 .caused_by(Blame::Gateway, error)
         })?;
-        Flows::new(application, secret.as_ref(), &self.issuer.discovery.http)
+        OAuthClient::new(application, secret.as_ref(), &self.issuer.discovery.http)
     }
 
     /// Describes an application, with the endpoints that the issuer publishes for `flow`.

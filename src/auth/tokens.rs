@@ -36,7 +36,7 @@ pub struct Tokens {
     /// Tokens whose signature was verified. Whether the principal and its secret still exist is not
     /// cached, and is checked on every request.
     verified: Cache<Box<str>, Verified>,
-    /// The two ends of the queue for [`Self::newly_verified`].
+    /// The two ends of the queue for [`Self::newly_verified_users`].
     user_sender: mpsc::Sender<Arc<User>>,
     user_receiver: Mutex<mpsc::Receiver<Arc<User>>>,
 }
@@ -129,7 +129,7 @@ impl Tokens {
 
     /// Whose a token is or was, if it is genuine and expired at most `grace` ago. This does not
     /// authenticate a request.
-    pub async fn bearer_of(&self, token: &str, grace: Duration) -> Option<Identity> {
+    pub async fn identify_with_grace(&self, token: &str, grace: Duration) -> Option<Identity> {
         let verified = self.verify_uncached(token, grace).await.ok()?;
         Some(verified.identity)
     }
@@ -176,7 +176,7 @@ impl Tokens {
 
     /// Waits for the users whose tokens were verified since the last call. A token that stays in
     /// use is reported once a minute.
-    pub async fn newly_verified(&self) -> Vec<Arc<User>> {
+    pub async fn newly_verified_users(&self) -> Vec<Arc<User>> {
         let mut receiver = self.user_receiver.lock().await;
         let mut users = Vec::new();
         receiver.recv_many(&mut users, MAX_QUEUED_USERS).await;
@@ -184,7 +184,7 @@ impl Tokens {
     }
 
     /// Each issuer's name, and how many keys it publishes now.
-    pub async fn count_issuers_keys(&self) -> Vec<(&str, anyhow::Result<usize>)> {
+    pub async fn count_issuer_keys(&self) -> Vec<(&str, anyhow::Result<usize>)> {
         let counts = self
             .issuers
             .iter()

@@ -27,7 +27,7 @@ impl System {
     /// no open operation, it asks the Index nothing.
     pub async fn follow_tokens(&self, tokens: &Tokens) {
         loop {
-            let users = tokens.newly_verified().await;
+            let users = tokens.newly_verified_users().await;
             while self.store_groups(&users).await.is_err() {
                 tokio::time::sleep(RETRY_PAUSE).await;
             }

@@ -12,7 +12,7 @@ use icefront_core::time::Millis;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::auth::Flows;
+use crate::auth::OAuthClient;
 use crate::auth::messages::{Application, IssuerList, WorkspaceList};
 use crate::client::connection::DEV_CONNECTION;
 use crate::client::http::http_client;
@@ -71,8 +71,8 @@ impl Login {
         let device_path = format!("/api/v1/sign-in/{}/device", encode(issuer));
         let application: Application = get(&gateway, &device_path).await?;
         let http = http_client(ca_file.clone())?;
-        let tokens = Flows::new(application.clone(), None, &http)?
-            .on_device(show_code)
+        let tokens = OAuthClient::new(application.clone(), None, &http)?
+            .device_flow(show_code)
             .await?;
 
         gateway.set_token(&tokens.token)?;
@@ -120,7 +120,7 @@ impl Login {
                 "In this folder, a command with no --uri still acts as the admin of `icefront dev`."
             );
         }
-        Ok(output.either(&answer, || print(&printable(&message))))
+        Ok(output.json_or(&answer, || print(&printable(&message))))
     }
 }
 
@@ -161,7 +161,7 @@ pub async fn log_out(output: Output) -> Result<Exit> {
     };
     let revoke = async {
         let http = http_client(session.ca_file)?;
-        let issuer = Flows::new(session.application, None, &http)?;
+        let issuer = OAuthClient::new(session.application, None, &http)?;
         anyhow::Ok(issuer.revoke(&refresh_token).await?)
     };
     let is_revoked = revoke
@@ -177,5 +177,5 @@ pub async fn log_out(output: Output) -> Result<Exit> {
 pub async fn print_token(output: Output) -> Result<Exit> {
     let session = Session::saved()?.context("you are not signed in. Run `icefront login`")?;
     let token = Session::token(&session.uri, Refresh::IfDue).await?;
-    Ok(output.either(&json!({"token": token}), || print(&token)))
+    Ok(output.json_or(&json!({"token": token}), || print(&token)))
 }

@@ -56,8 +56,8 @@ pub fn main() -> ExitCode {
     let output = Output { json };
     let run = async {
         match command {
-            Command::Dev(dev) => Box::pin(dev.run()).await.map(|()| Exit::Fine),
-            Command::Serve(serve) => serve.run().await.map(|()| Exit::Fine),
+            Command::Dev(dev) => Box::pin(dev.run()).await.map(|()| Exit::Success),
+            Command::Serve(serve) => serve.run().await.map(|()| Exit::Success),
             Command::Login(login) => login.run(output).await,
             Command::Logout => login::log_out(output).await,
             Command::Token => login::print_token(output).await,
@@ -65,9 +65,9 @@ pub fn main() -> ExitCode {
             Command::Fleet(fleet) => Box::pin(fleet.run(output)).await,
             Command::Completions(completions) => {
                 completions.run(Cli::command());
-                Ok(Exit::Fine)
+                Ok(Exit::Success)
             }
-            Command::Man(pages) => pages.run(Cli::command()).map(|()| Exit::Fine),
+            Command::Man(pages) => pages.run(Cli::command()).map(|()| Exit::Success),
         }
     };
 

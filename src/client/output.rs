@@ -19,13 +19,13 @@ use icefront_core::time::Time;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::remote::Answered;
+use super::remote::ApiResponse;
 
 /// A command's exit code. 2 is missing because clap uses it for bad arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
-    Fine = 0,
-    Wrong = 1,
+    Success = 0,
+    Failure = 1,
     CouldNotTell = 3,
 }
 
@@ -36,7 +36,7 @@ impl Exit {
             Some(ErrorKind::Unavailable | ErrorKind::OutOfSpace | ErrorKind::StateUnknown) => {
                 Self::CouldNotTell
             }
-            _ => Self::Wrong,
+            _ => Self::Failure,
         }
     }
 }
@@ -188,7 +188,7 @@ pub fn print_table(header: Vec<String>, rows: Vec<Vec<String>>) {
 }
 
 impl Columns {
-    pub fn as_table(&self) {
+    pub fn print_as_table(&self) {
         let count = self.0.first().map_or(0, |(_, cells)| cells.len());
         let row = |at: usize| {
             self.0
@@ -204,7 +204,7 @@ impl Columns {
     }
 
     /// For one row: a line `name: value` for each field that has a value.
-    pub fn as_lines(&self) {
+    pub fn print_as_lines(&self) {
         for (name, cells) in &self.0 {
             for text in cells.iter().flatten() {
                 print(&format!("{name}: {text}"));
@@ -220,7 +220,11 @@ impl Columns {
     }
 
     /// Marks the numbers in a column that are only upper bounds.
-    pub fn bounding(mut self, column: &str, exact: impl IntoIterator<Item = bool>) -> Self {
+    pub fn mark_upper_bounds(
+        mut self,
+        column: &str,
+        exact: impl IntoIterator<Item = bool>,
+    ) -> Self {
         for (cell, _) in self
             .cells_mut(column)
             .zip(exact)
@@ -253,22 +257,22 @@ impl Columns {
 
 impl Output {
     /// Prints an answer's own JSON under `--json`, and otherwise calls `for_people`.
-    pub fn show<T>(self, answer: &Answered<T>, for_people: impl FnOnce(&T)) -> Exit {
-        self.either(&answer.json, || for_people(&answer.value))
+    pub fn show<T>(self, answer: &ApiResponse<T>, for_people: impl FnOnce(&T)) -> Exit {
+        self.json_or(&answer.json, || for_people(&answer.value))
     }
 
     /// Reports a change whose answer has no body.
     pub fn done(self, what: &str) -> Exit {
-        self.either(&json!({}), || print(what))
+        self.json_or(&json!({}), || print(what))
     }
 
     /// Prints `for_scripts` under `--json`, and otherwise calls `for_people`.
-    pub fn either(self, for_scripts: &Value, for_people: impl FnOnce()) -> Exit {
+    pub fn json_or(self, for_scripts: &Value, for_people: impl FnOnce()) -> Exit {
         if self.json {
             print(&format!("{for_scripts:#}"));
         } else {
             for_people();
         }
-        Exit::Fine
+        Exit::Success
     }
 }

@@ -21,7 +21,7 @@ use crate::http::response::ErrorResponse;
 
 /// An admin route's answer. The JSON is kept as it came, since a newer gateway may have more fields
 /// than the type.
-pub struct Answered<T> {
+pub struct ApiResponse<T> {
     pub value: T,
     pub json: Value,
 }
@@ -141,7 +141,7 @@ impl Remote {
         &self,
         endpoint: E,
         input: <E::Takes as Input>::Value,
-    ) -> Result<Answered<E::Output>> {
+    ) -> Result<ApiResponse<E::Output>> {
         self.call_on(endpoint, "", input).await
     }
 
@@ -151,7 +151,7 @@ impl Remote {
         _: E,
         subject: impl ToString,
         input: <E::Takes as Input>::Value,
-    ) -> Result<Answered<E::Output>> {
+    ) -> Result<ApiResponse<E::Output>> {
         let spec = &E::ROUTE.spec;
         let query = E::Takes::query(&input)?;
         let mut path = spec.template.to_owned();
@@ -168,7 +168,7 @@ impl Remote {
             .send_text(spec.verb.as_str().parse()?, &path, E::Takes::body(&input))
             .await?;
         let value = serde_json::from_value(json.clone());
-        Ok(Answered {
+        Ok(ApiResponse {
             value: value.with_context(|| format!("cannot read the answer of {}", self.uri))?,
             json,
         })

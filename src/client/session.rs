@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::http::http_client;
 use super::private_file;
-use crate::auth::Flows;
+use crate::auth::OAuthClient;
 use crate::auth::messages::{Application, SignedIn};
 
 /// A sign-in to one gateway, as `login.json` holds it.
@@ -108,7 +108,7 @@ impl Session {
             .clone()
             .context("the issuer gave no refresh token")?;
         let http = http_client(self.ca_file.clone())?;
-        let issuer = Flows::new(self.application.clone(), None, &http)?;
+        let issuer = OAuthClient::new(self.application.clone(), None, &http)?;
         Ok(issuer.refresh(refresh_token).await?)
     }
 }

@@ -20,13 +20,13 @@ const RESERVED_REQUESTS: usize = 64;
 const MAX_WAIT_FOR_SLOT: Duration = Duration::from_secs(2);
 
 /// Capacity beyond the limits, which commits use while they are checked for being resends.
-pub(crate) struct Reserve {
+pub(crate) struct ResendReserve {
     requests: Arc<Semaphore>,
     /// The budget for their bodies, which holds one of the largest size.
     pub bytes: Arc<Semaphore>,
 }
 
-impl Reserve {
+impl ResendReserve {
     pub(super) fn new(limits: &config::Limits) -> Self {
         let bytes = config::bytes(limits.request_body).min(Semaphore::MAX_PERMITS);
         Self {
@@ -36,7 +36,7 @@ impl Reserve {
     }
 
     /// Waits briefly for one of the reserved request slots.
-    pub(crate) async fn room(&self) -> Result<OwnedSemaphorePermit> {
+    pub(crate) async fn acquire_slot(&self) -> Result<OwnedSemaphorePermit> {
         let acquiring = self.requests.clone().acquire_owned();
         match timeout(MAX_WAIT_FOR_SLOT, acquiring).await {
             Ok(Ok(slot)) => Ok(slot),
@@ -46,13 +46,13 @@ impl Reserve {
 }
 
 impl Commits {
-    pub(crate) fn reserve(&self) -> &Reserve {
+    pub(crate) fn resend_reserve(&self) -> &ResendReserve {
         &self.reserve
     }
 
     /// The answer to a commit that failed before the ledger could be asked about it. An outage or
     /// an overload becomes an unknown outcome, so that the engine keeps its files.
-    pub(crate) fn unchecked(error: Error) -> Error {
+    pub(crate) fn error_before_resend_check(error: Error) -> Error {
         match error.kind {
             ErrorKind::Unavailable | ErrorKind::Overloaded => {
                 maybe_a_resend().caused_by(error.blame(), error)

@@ -71,7 +71,9 @@ impl Drafter<'_> {
     fn evidence(&self, change: &TableCommit<'_>, kind: &str) -> Evidence {
         let mut updates = Vec::new();
         if let Some(undoing) = self.request.undoing {
-            updates.push(sanitized(&DescribedUpdate::Undo(&undoing.of).to_string()));
+            updates.push(sanitized(
+                &DescribedUpdate::Undo(&undoing.undone_id).to_string(),
+            ));
         }
         updates.extend(change.described.iter().map(|words| sanitized(words)));
 

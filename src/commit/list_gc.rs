@@ -123,7 +123,7 @@ fn as_rebased<'c>(
 impl Commits {
     /// Deletes the queued manifest lists whose grace period has passed, if they prove to be unused.
     /// At shutdown, `all` takes the rest too.
-    pub(crate) async fn remove_leftovers(&self, all: bool) {
+    pub(crate) async fn delete_unused_lists(&self, all: bool) {
         stream::iter(self.list_gc.take_due(all))
             .for_each_concurrent(TABLES_AT_ONCE, |queue| self.collect_table(queue, all))
             .await;

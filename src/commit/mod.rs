@@ -61,7 +61,7 @@ use icefront_runtime::config::Config;
 use icefront_upstream::Upstream;
 use parking_lot::Mutex;
 
-use self::admission::Reserve;
+use self::admission::ResendReserve;
 use self::check::Round;
 pub(crate) use self::evidence::is_missing_from;
 use self::list_gc::ManifestListGc;
@@ -69,7 +69,7 @@ use self::local_lock::{LocalLock, LocalLocks};
 use self::rebase::RebaseQueues;
 use self::record::Recorded;
 use self::request::Request;
-pub(crate) use self::request::Undoing;
+pub(crate) use self::request::UndoMarker;
 use self::resend::EarlierAttempt;
 use self::stamp::Stamped;
 use crate::authorize::{Authorizer, Call};
@@ -93,7 +93,7 @@ pub struct Commits {
     local_locks: LocalLocks,
     rebase_queues: RebaseQueues,
     list_gc: ManifestListGc,
-    reserve: Reserve,
+    reserve: ResendReserve,
     /// Outcomes that the Index could not take when they became known.
     unstored_settlements: Mutex<Vec<Settlement>>,
 }
@@ -146,7 +146,7 @@ impl Commits {
             local_locks: LocalLocks::default(),
             rebase_queues: RebaseQueues::default(),
             list_gc: ManifestListGc::default(),
-            reserve: Reserve::new(&config.limits),
+            reserve: ResendReserve::new(&config.limits),
             unstored_settlements: Mutex::default(),
             config,
             index,
@@ -183,7 +183,7 @@ impl Commits {
         call: &Call,
         shape: &CommitTarget,
         body: &Body,
-        undoing: &Undoing,
+        undoing: &UndoMarker,
     ) -> Result<()> {
         // No client can send these bytes again, and a second undo looks at the tables anew.
         let request = Request {

@@ -21,15 +21,15 @@ pub(super) struct Request<'a> {
     pub fingerprint: Option<Fingerprint>,
     /// After this moment nothing is sent, and nothing is waited for.
     pub deadline: Instant,
-    pub undoing: Option<&'a Undoing>,
+    pub undoing: Option<&'a UndoMarker>,
 }
 
 /// Marks a commit as part of an undo.
-pub(crate) struct Undoing {
+pub(crate) struct UndoMarker {
     /// The operation id of the undo itself.
     pub own_id: OperationId,
     /// The operation that is being undone.
-    pub of: OperationId,
+    pub undone_id: OperationId,
 }
 
 impl<'a> Request<'a> {

@@ -97,7 +97,7 @@ impl Commits {
 
     /// Answers a caller whose token has lapsed with the success of its earlier attempt at this
     /// commit, showing only that commit. `None` if no attempt has landed or can.
-    pub(crate) async fn answer_lapsed(
+    pub(crate) async fn answer_expired_token(
         &self,
         call: &Call,
         is_transaction: bool,

@@ -53,7 +53,7 @@ impl Commits {
                 Err(Error::state_unknown())
             }
             Outcome::Refused(refusal) => {
-                self.datasets.release(commit.id(), &claims).await;
+                self.datasets.release_claims(commit.id(), &claims).await;
                 let rejected = Settlement::new(commit.id(), CommitStatus::Rejected);
                 self.store_settlement(rejected).await;
                 Err(refusal)

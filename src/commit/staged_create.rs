@@ -9,7 +9,7 @@ use icefront_core::grants::Privilege;
 use icefront_core::protocol::commit::TableCommit;
 use icefront_core::rules::Act;
 
-use crate::datasets::lost_the_name;
+use crate::datasets::name_taken_meanwhile;
 
 /// Authorizes a commit that turns one of the caller's stages into a table. The permit has the
 /// dataset with the name and the owner that it will then have.
@@ -25,7 +25,7 @@ pub(super) fn authorize_create<'s, 'a>(
     let name_is_free = access.refuse_visibly_taken(schema, name.as_str(), Kind::Table);
     if let (None, Err(taken)) = (declared, name_is_free) {
         return Err(if taken.by == ObjectKind::Table {
-            lost_the_name(&change.ident)
+            name_taken_meanwhile(&change.ident)
         } else {
             taken.refusal
         });

@@ -26,7 +26,7 @@ pub struct Claim<'a> {
 }
 
 /// The refusal of a staged table's commit, when something else has taken its name meanwhile.
-pub(crate) fn lost_the_name(name: &dyn std::fmt::Display) -> Error {
+pub(crate) fn name_taken_meanwhile(name: &dyn std::fmt::Display) -> Error {
     ErrorKind::AlreadyExists.with(format!("Requirement failed: table already exists: {name}"))
 }
 
@@ -50,7 +50,7 @@ impl Claim<'_> {
         };
 
         if self.ends_stage && guards.is_name_taken(wanted).ok_or_else(missing)? {
-            return Err(lost_the_name(&self.permit.display_name()));
+            return Err(name_taken_meanwhile(&self.permit.display_name()));
         }
         for location in &self.locations {
             guards.refuse_overlap_among_remains(next.id, location)?;
@@ -98,7 +98,7 @@ impl Datasets {
 
     /// Frees what a refused commit claimed. If this fails, the reconciler frees a name later, but
     /// locations stay claimed.
-    pub(crate) async fn release(&self, commit: CommitId, claims: &[Claim<'_>]) {
+    pub(crate) async fn release_claims(&self, commit: CommitId, claims: &[Claim<'_>]) {
         for claim in claims {
             let _ = self
                 .advance(claim.permit, |current, _| claim.release(current, commit))

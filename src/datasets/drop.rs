@@ -22,25 +22,25 @@ use crate::authorize::{Call, ChangeOutcome, Plan};
 use crate::load::LoadResponse;
 
 /// How far a purge has come when it is answered.
-pub enum Purged {
+pub enum PurgeStatus {
     /// Every file is deleted.
-    Wholly,
+    Complete,
     /// It is recorded, and goes on in the background.
-    NotYet,
+    InProgress,
     /// Some files stay. The text says where and why, and what can be done.
-    Partly(String),
+    FilesLeft(String),
 }
 
-impl Purged {
+impl PurgeStatus {
     /// What to tell the caller, unless every file is gone.
     pub(crate) fn warning(&self) -> Option<&str> {
         match self {
-            Self::Wholly => None,
-            Self::NotYet => Some(
+            Self::Complete => None,
+            Self::InProgress => Some(
                 "The purge is recorded, and goes on in the background. \
                  Not all files are deleted yet",
             ),
-            Self::Partly(text) => Some(text),
+            Self::FilesLeft(text) => Some(text),
         }
     }
 }
@@ -59,30 +59,30 @@ impl Datasets {
     }
 
     /// Drops a table for good, and deletes its files.
-    pub(crate) async fn purge_table(&self, call: &Call, ident: &Ident) -> Result<Purged> {
+    pub(crate) async fn purge_table(&self, call: &Call, ident: &Ident) -> Result<PurgeStatus> {
         match self.drop_by_name(call, Kind::Table, ident, true).await? {
             Some(permit) => Ok(self.purge_status(&permit)),
-            None => Ok(Purged::Wholly),
+            None => Ok(PurgeStatus::Complete),
         }
     }
 
-    fn purge_status(&self, permit: &Permit) -> Purged {
+    fn purge_status(&self, permit: &Permit) -> PurgeStatus {
         if let Some(current) = self.authorizer.current(permit)
             && let Lifecycle::Deleting(_) = current.dataset().lifecycle
         {
-            return Purged::NotYet;
+            return PurgeStatus::InProgress;
         }
         let Some(remains) = self.authorizer.remains_of(permit) else {
-            return Purged::Wholly;
+            return PurgeStatus::Complete;
         };
         let remains = remains.dataset();
         let reason = match remains.lifecycle.as_remains() {
             Some(state) if state.purge.is_none() => state.why.as_deref(),
-            _ => return Purged::NotYet,
+            _ => return PurgeStatus::InProgress,
         };
 
         let locations: Vec<_> = remains.locations.iter().map(Location::as_str).collect();
-        Purged::Partly(format!(
+        PurgeStatus::FilesLeft(format!(
             "It is dropped for good, but files stay in {}: {}. \
              `dropped purge {id}` tries again, and `dropped release {id}` frees the place",
             locations.join(", "),
@@ -155,7 +155,7 @@ impl Datasets {
     }
 
     /// Lists the dropped datasets and the remains that the caller manages.
-    pub(crate) async fn dropped(&self, call: &Call) -> Result<DroppedList> {
+    pub(crate) async fn list_dropped(&self, call: &Call) -> Result<DroppedList> {
         let list = |access: &Access<'_>| {
             access.audit_read(access.workspace);
             let dropped = access
@@ -181,7 +181,7 @@ impl Datasets {
 
     /// Deletes the files of remains, or of a dropped dataset, which can then no longer be
     /// undropped. Succeeds only if no file stays.
-    pub(crate) async fn purge(&self, call: &Call, id: ObjectId) -> Result<()> {
+    pub(crate) async fn purge_by_id(&self, call: &Call, id: ObjectId) -> Result<()> {
         let permit = self
             .authorizer
             .change(call, |access| plan_purge(access, id))
@@ -203,7 +203,7 @@ impl Datasets {
             return Ok(());
         };
         match status {
-            Purged::NotYet => Err(ErrorKind::StateUnknown.with(warning)),
+            PurgeStatus::InProgress => Err(ErrorKind::StateUnknown.with(warning)),
             _ => Err(ErrorKind::Conflict.with(warning)),
         }
     }

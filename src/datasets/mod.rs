@@ -40,9 +40,9 @@ use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, LoadOptions, Upstream};
 
-pub(crate) use self::claims::{Claim, lost_the_name};
+pub(crate) use self::claims::{Claim, name_taken_meanwhile};
 pub(crate) use self::details::DetailsRecorder;
-pub(crate) use self::drop::Purged;
+pub(crate) use self::drop::PurgeStatus;
 pub(crate) use self::namespaces::{Namespaces, Page, Paging};
 pub(crate) use self::properties::check_properties;
 pub(crate) use self::publish::locations_in;

@@ -64,7 +64,7 @@ impl Namespaces {
 
     /// Refuses a request for a part of the protocol that the caller's warehouse is known not to
     /// serve. Any other failure is left to the route, which may have to answer it differently.
-    pub(crate) async fn refuse_unserved(&self, call: &Call, feature: Feature) -> Result<()> {
+    pub(crate) async fn refuse_unsupported(&self, call: &Call, feature: Feature) -> Result<()> {
         let warehouse_name = |access: &Access<'_>| Ok(access.workspace.warehouse.clone());
         let Ok(name) = self.authorizer.read(call, warehouse_name).await else {
             return Ok(());
@@ -188,7 +188,7 @@ impl Namespaces {
     }
 
     /// Sets and removes properties of a namespace.
-    pub(crate) async fn update(
+    pub(crate) async fn update_properties(
         &self,
         call: &Call,
         names: &[String],

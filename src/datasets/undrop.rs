@@ -96,7 +96,7 @@ impl Datasets {
         let Some(dropped) = dataset.lifecycle.as_dropped() else {
             return Err(not_dropped(dataset.id));
         };
-        self.check_loads(permit).await?;
+        self.check_still_loads(permit).await?;
 
         // The mark is a commit, and must not race one that began before the drop.
         self.wait_for_commits(permit).await?;
@@ -105,7 +105,7 @@ impl Datasets {
     }
 
     /// Refuses with a conflict if the upstream can no longer load a dropped dataset.
-    pub(crate) async fn check_loads(&self, permit: &Permit) -> Result<()> {
+    pub(crate) async fn check_still_loads(&self, permit: &Permit) -> Result<()> {
         let Err(failure) = load_refs_only(&self.upstream, permit).await else {
             return Ok(());
         };

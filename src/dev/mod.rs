@@ -171,7 +171,7 @@ impl Dev {
         let path = self.data_dir.join("admin.json");
         if let Ok(text) = fs::read(&path)
             && let Ok(saved) = serde_json::from_slice::<Credentials>(&text)
-            && fleet.accepts(&saved)
+            && fleet.accepts_credentials(&saved)
         {
             return Ok(saved);
         }

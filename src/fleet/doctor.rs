@@ -54,7 +54,7 @@ impl Fleet {
     /// Checks that each issuer publishes a signing key.
     pub(crate) async fn check_issuers(tokens: &Tokens) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (name, key_count) in tokens.count_issuers_keys().await {
+        for (name, key_count) in tokens.count_issuer_keys().await {
             let (verdict, detail) = match key_count {
                 Ok(0) => (
                     Verdict::Wrong,

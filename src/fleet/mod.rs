@@ -28,7 +28,7 @@ use icefront_upstream::{Failure, LoadOptions, Presence, Upstream, retry_delays};
 
 pub(crate) use self::finding::{Finding, Verdict};
 pub(crate) use self::mapping::Mapping;
-pub(crate) use self::recover::Mending;
+pub(crate) use self::recover::RecoveryMode;
 use crate::authorize::System;
 use crate::datasets::{Datasets, DetailsRecorder};
 use crate::journal::Journal;

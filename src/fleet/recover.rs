@@ -9,9 +9,9 @@ use crate::journal::Recovery;
 
 /// What to do about the changes that an Index lacks.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mending {
+pub enum RecoveryMode {
     /// Put them back, but only if the journal has them all.
-    Whole,
+    RequireComplete,
     /// Put back those that the journal has.
     AcceptLoss,
     /// Put none back.
@@ -20,13 +20,13 @@ pub enum Mending {
 
 impl Fleet {
     /// Reports the changes that the Index lacks. With `apply`, it deals with them as `mode` says.
-    pub(crate) async fn recover(&self, mode: Mending, apply: bool) -> Result<Vec<Finding>> {
+    pub(crate) async fn recover(&self, mode: RecoveryMode, apply: bool) -> Result<Vec<Finding>> {
         let Some(recovery) = self.journal.plan_recovery(apply).await? else {
             let detail = "the Index lacks nothing that the journal has";
             return Ok(vec![Finding::new(Verdict::Ok, "up to date", detail)]);
         };
-        let discards = mode == Mending::DiscardJournal;
-        let may_proceed = recovery.is_complete || mode != Mending::Whole;
+        let discards = mode == RecoveryMode::DiscardJournal;
+        let may_proceed = recovery.is_complete || mode != RecoveryMode::RequireComplete;
         let proceeds = apply && may_proceed;
 
         let verdict = Verdict::of_change(proceeds);

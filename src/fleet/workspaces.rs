@@ -30,7 +30,7 @@ impl Fleet {
     }
 
     /// Whether these credentials would get a token.
-    pub(crate) fn accepts(&self, credentials: &Credentials) -> bool {
+    pub(crate) fn accepts_credentials(&self, credentials: &Credentials) -> bool {
         let Ok(id) = credentials.client_id.parse() else {
             return false;
         };

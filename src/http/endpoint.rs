@@ -12,7 +12,7 @@ use utoipa::openapi::path::Operation;
 use super::input::{Input, Schemas};
 use super::request::RouteInput;
 use super::response::{self, Response};
-use super::spec::Spec;
+use super::spec::RouteSpec;
 
 /// Declares a service's routes below `/api/v1/workspaces/{workspace}`.
 ///
@@ -54,14 +54,14 @@ macro_rules! endpoints {
         const _: () = {
             use crate::http::endpoint::{AdminRoute, Endpoint, Handler, RouteKind, Routes};
             use crate::http::input::{Input, Schemas};
-            use crate::http::spec::{Spec, HttpVerb};
+            use crate::http::spec::{RouteSpec, HttpVerb};
 
             $(impl Endpoint for endpoint::$endpoint {
                 type Takes = $input;
                 type Output = endpoints!(@output $($output)?);
 
                 const ROUTE: &'static AdminRoute = &AdminRoute {
-                    spec: Spec {
+                    spec: RouteSpec {
                         verb: HttpVerb::$verb,
                         template: concat!("/api/v1/workspaces/{workspace}", $path),
                         name: $name,
@@ -108,7 +108,7 @@ pub enum RouteKind {
 
 /// All that is declared of an admin route, but for its handler.
 pub struct AdminRoute {
-    pub spec: Spec,
+    pub spec: RouteSpec,
     pub kind: RouteKind,
     pub summary: &'static str,
     /// The status of a success. If it is 204, an output that is not null is still sent, with 200.
@@ -139,7 +139,7 @@ pub trait Endpoint {
             (Reply::Output(output), status) => response::json(status, &output),
         };
         match Self::ROUTE.kind {
-            RouteKind::Secret => response::never_stored(answer),
+            RouteKind::Secret => response::with_no_store(answer),
             RouteKind::Plain | RouteKind::LongPoll => answer,
         }
     }

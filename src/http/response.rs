@@ -77,7 +77,7 @@ pub fn ok(value: &impl Serialize) -> Response {
 }
 
 /// Forbids caching of a response that holds a secret.
-pub fn never_stored(mut response: Response) -> Response {
+pub fn with_no_store(mut response: Response) -> Response {
     response
         .headers_mut()
         .insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));

@@ -5,7 +5,7 @@ icefront_core::text_enum! {
 }
 
 /// A route's method, path and name.
-pub struct Spec {
+pub struct RouteSpec {
     pub verb: HttpVerb,
     /// The path, with placeholders such as `{table}`.
     pub template: &'static str,
@@ -13,7 +13,7 @@ pub struct Spec {
     pub name: &'static str,
 }
 
-impl Spec {
+impl RouteSpec {
     /// The names of the template's parts in braces.
     pub fn placeholders(&self) -> impl Iterator<Item = &'static str> {
         self.template

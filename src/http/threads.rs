@@ -41,12 +41,12 @@ impl QueryThreads {
             budget.wait_while_overdrawn().await;
             query.await
         };
-        self.go_on(query).await
+        self.run_next_step(query).await
     }
 
     /// Runs a further step of a query. It does not wait for the budget, since only finishing frees
     /// the memory that the query holds.
-    pub async fn go_on<T: Send + 'static>(
+    pub async fn run_next_step<T: Send + 'static>(
         &self,
         query: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {

@@ -18,7 +18,7 @@ use self::report::{Detail, progress, show_findings};
 use crate::app::App;
 use crate::cli::config_file::ConfigFile;
 use crate::client::output::{Exit, Output, print};
-use crate::fleet::{Fleet, Mending, Verdict};
+use crate::fleet::{Fleet, RecoveryMode, Verdict};
 
 #[derive(Subcommand)]
 pub enum FleetCommand {
@@ -164,7 +164,7 @@ impl FleetCommand {
                 let app = target.file.open().await?;
                 let rows = app.fleet.export_mapping(&target.workspace)?;
                 let csv = mapping::write(&rows)?;
-                return Ok(output.either(&json!({"mapping": rows}), || print(csv.trim_end())));
+                return Ok(output.json_or(&json!({"mapping": rows}), || print(csv.trim_end())));
             }
             Self::Adopt {
                 target,
@@ -194,11 +194,11 @@ impl FleetCommand {
                 discard_journal,
             } => {
                 let mode = if discard_journal {
-                    Mending::DiscardJournal
+                    RecoveryMode::DiscardJournal
                 } else if accept_loss {
-                    Mending::AcceptLoss
+                    RecoveryMode::AcceptLoss
                 } else {
-                    Mending::Whole
+                    RecoveryMode::RequireComplete
                 };
                 let app = file.open().await?;
                 app.fleet.recover(mode, apply).await?

@@ -20,7 +20,7 @@ pub enum Detail {
 
 /// Prints findings, and returns the exit code of the worst one.
 pub fn show_findings(output: Output, findings: &[Finding], detail: Detail) -> Exit {
-    output.either(&json!({"findings": findings}), || {
+    output.json_or(&json!({"findings": findings}), || {
         let shown: Vec<_> = findings
             .iter()
             .filter(|finding| detail == Detail::EveryFinding || finding.verdict != Verdict::Ok)
@@ -28,7 +28,7 @@ pub fn show_findings(output: Output, findings: &[Finding], detail: Detail) -> Ex
         if !shown.is_empty() {
             columns!(shown; verdict, topic, dataset, upstream, detail)
                 .without_empty()
-                .as_table();
+                .print_as_table();
         }
         if detail == Detail::Summary {
             print_counts(findings);
@@ -44,9 +44,9 @@ pub fn show_findings(output: Output, findings: &[Finding], detail: Detail) -> Ex
     });
 
     match findings.iter().map(|finding| finding.verdict).max() {
-        Some(Verdict::Wrong) => Exit::Wrong,
+        Some(Verdict::Wrong) => Exit::Failure,
         Some(Verdict::CouldNotTell) => Exit::CouldNotTell,
-        _ => Exit::Fine,
+        _ => Exit::Success,
     }
 }
 

@@ -82,7 +82,7 @@ impl Workspace {
                 };
                 let credentials = file.run_change(true, appoint).await?;
                 let answer = json!({"workspace": workspace, "client_id": credentials.client_id, "client_secret": credentials.client_secret});
-                output.either(&answer, || show_credentials(&credentials))
+                output.json_or(&answer, || show_credentials(&credentials))
             }
             Self::List(file) => {
                 let workspaces = file.open().await?.fleet.workspaces();
@@ -90,8 +90,8 @@ impl Workspace {
                     .iter()
                     .map(|workspace| json!({"name": workspace.name, "id": workspace.id, "warehouse": workspace.warehouse}));
                 let answer = json!({"workspaces": listed.collect::<Vec<_>>()});
-                output.either(&answer, || {
-                    columns!(&workspaces; name, id, warehouse).as_table()
+                output.json_or(&answer, || {
+                    columns!(&workspaces; name, id, warehouse).print_as_table()
                 })
             }
             Self::Rename {

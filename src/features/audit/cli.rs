@@ -98,10 +98,10 @@ impl Command for Events {
             }
             events.extend(more);
         }
-        Ok(output.either(&json!({"events": events}), || {
+        Ok(output.json_or(&json!({"events": events}), || {
             columns!(&events; at, principal, on_behalf_of, action, object, outcome, count, id, effect, changes)
                 .or("object", events.iter().map(|one| &one.former_name))
-                .as_table();
+                .print_as_table();
         }))
     }
 }

@@ -53,7 +53,7 @@ impl Command for Changes {
         let page = remote.call(endpoint::Changes, query).await?;
         Ok(output.show(&page, |page| {
 columns!(&page.changes; time, r#type, object, principal, operation, refs, snapshot_ids, uncertain)
-    .as_table();
+    .print_as_table();
 let intro = if page.more { "There are more:" } else { "Later ones:" };
 eprintln!("{intro} --after {}", page.next); }))
     }
@@ -92,7 +92,7 @@ impl Changes {
                     format_line(change)
                 };
                 if writeln!(std::io::stdout(), "{line}").is_err() {
-                    return Ok(Exit::Fine);
+                    return Ok(Exit::Success);
                 }
             }
             after = Some(next);
@@ -171,7 +171,7 @@ impl Command for Webhooks {
                 let webhook = NewWebhook { url, on, after };
                 let set = remote.call_on(endpoint::SetWebhook, &name, webhook).await?;
                 output.show(&set, |set| {
-                    columns!([set]; secret).as_lines();
+                    columns!([set]; secret).print_as_lines();
                     if set.secret.is_some() {
                         eprintln!("The secret is not shown again.");
                     } else {
@@ -183,7 +183,7 @@ impl Command for Webhooks {
                 let all = remote.call(endpoint::ListWebhooks, ()).await?;
                 output.show(&all, |all| {
                     columns!(&all.webhooks; name, owner, on, url, last_delivery, lag_seconds, failures, last_error)
-                        .as_table();
+                        .print_as_table();
                 })
             }
             Self::Remove { name } => {

@@ -40,10 +40,11 @@ impl Command for Dropped {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListDropped, ()).await?, |all| {
                 columns!(&all.dropped; id, dataset, kind, dropped_by, dropped_at, kept_until)
-                    .as_table();
+                    .print_as_table();
                 if !all.remains.is_empty() {
                     print("\nRemains, which keep their locations:");
-                    columns!(&all.remains; id, object, left_by, locations, purging, why).as_table();
+                    columns!(&all.remains; id, object, left_by, locations, purging, why)
+                        .print_as_table();
                 }
                 if all.more_remains > 0 {
                     print(&format!("And {} older ones.", all.more_remains));
@@ -52,7 +53,7 @@ impl Command for Dropped {
             Self::Undrop { id, to } => {
                 let restored = remote.call_on(endpoint::Undrop, id, Undrop { to }).await?;
                 output.show(&restored, |restored| {
-                    columns!([restored]; dataset).as_lines();
+                    columns!([restored]; dataset).print_as_lines();
                 })
             }
             Self::Purge { id } => {

@@ -20,7 +20,7 @@ endpoints! {
         route: Get "/dropped" as "list_dropped",
         takes: Nothing,
         gives: OK DroppedList,
-        handler: |service, request, ()| service.datasets.dropped(request.call),
+        handler: |service, request, ()| service.datasets.list_dropped(request.call),
     }
 
     /// Bring a dropped dataset back with its grants. Needs `MANAGE` on it, and `TABLE_CREATE` to
@@ -40,7 +40,7 @@ endpoints! {
         route: Delete "/dropped/{id}" as "purge",
         takes: Nothing,
         gives: NO_CONTENT,
-        handler: |service, request, ()| service.datasets.purge(request.call, request.id()?),
+        handler: |service, request, ()| service.datasets.purge_by_id(request.call, request.id()?),
     }
 
     /// Free the locations of remains, and leave their files. Needs `MANAGE`, `TABLE_DROP` and

@@ -156,7 +156,7 @@ fn show_holders(all: &Holders) {
     }
     columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
         .without_empty()
-        .as_table();
+        .print_as_table();
 
     if !all.executors.is_empty() {
         let executors = all.executors.join(", ");
@@ -166,7 +166,7 @@ fn show_holders(all: &Holders) {
     }
     if !all.shares.is_empty() {
         print("Other workspaces, by these shares:");
-        columns!(&all.shares; to, status, name, on).as_table();
+        columns!(&all.shares; to, status, name, on).print_as_table();
     }
     if all.more {
         eprintln!("There are more than can be listed.");
@@ -188,10 +188,10 @@ impl Command for List {
         Ok(output.show(&all, |all| {
             columns!(&all.grants; principal, privilege, on, granted_by, granted_at, expires_at, warning)
                 .without_empty()
-                .as_table();
+                .print_as_table();
             if !all.owners.is_empty() {
                 print("Owners, who hold every privilege but TABLE_REGISTER:");
-                columns!(&all.owners; principal, on).as_table();
+                columns!(&all.owners; principal, on).print_as_table();
             }
         }))
     }
@@ -227,9 +227,9 @@ impl Command for Explain {
         let answer = remote.call(endpoint::Explain, query).await?;
         output.show(&answer, show_explanation);
         Ok(if answer.value.allowed {
-            Exit::Fine
+            Exit::Success
         } else {
-            Exit::Wrong
+            Exit::Failure
         })
     }
 }
@@ -237,7 +237,7 @@ impl Command for Explain {
 fn show_explanation(answer: &Explanation) {
     if answer.missing.is_some() {
         print("No. This grant is missing, here or above:");
-        columns!(&answer.missing; principal, privilege, on).as_table();
+        columns!(&answer.missing; principal, privilege, on).print_as_table();
         return;
     }
     if answer.because.is_empty() {
@@ -259,7 +259,7 @@ fn show_explanation(answer: &Explanation) {
     print(verdict);
     columns!(&answer.because; by, principal, what, on, expires_at)
         .without_empty()
-        .as_table();
+        .print_as_table();
 
     if !answer.rules.is_empty() {
         print("These rules reach it:");
@@ -269,6 +269,6 @@ fn show_explanation(answer: &Explanation) {
             columns!(&answer.rules; mode, binds),
         )
         .without_empty()
-        .as_table();
+        .print_as_table();
     }
 }

@@ -61,7 +61,7 @@ impl Command for Groups {
             }
         };
         Ok(output.show(&group, |group| {
-            columns!([group]; name, members).as_lines();
+            columns!([group]; name, members).print_as_lines();
             show_member_ends(group);
         }))
     }
@@ -85,7 +85,7 @@ impl Command for ListGroups {
         Ok(output.show(&all, |all| {
             columns!(&all.groups; name, disabled, members)
                 .without_empty()
-                .as_table();
+                .print_as_table();
             all.groups.iter().for_each(show_member_ends);
         }))
     }

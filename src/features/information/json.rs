@@ -26,7 +26,7 @@ pub(super) async fn respond(pages: RelationPages, threads: &QueryThreads) -> Res
             let threads = threads.clone();
             async move {
                 let Some(rest) = rest else { return Ok(None) };
-                let (text, rest) = threads.go_on(rest.write(String::new())).await?;
+                let (text, rest) = threads.run_next_step(rest.write(String::new())).await?;
                 Ok(Some((text.into(), rest)))
             }
         };

@@ -29,8 +29,8 @@ impl Command for WhoWrote {
         let history = remote.call(endpoint::History, query).await?;
         Ok(output.show(&history, |all| {
             columns!(&all.snapshots; snapshot_id, at, change, rows, principal, operation_id, executor, engine, status, current)
-                .bounding("rows", all.snapshots.iter().map(|one| one.rows_exact))
-                .as_table();
+                .mark_upper_bounds("rows", all.snapshots.iter().map(|one| one.rows_exact))
+                .print_as_table();
             if let Some(last) = all.predecessors.first() {
                 print(&format!("It succeeded the table {} in a rebuild. `icefront ledger {}` has the earlier commits too.", last.id.0, self.table));
             }
@@ -61,7 +61,7 @@ impl Command for Ledger {
         let ledger = remote.call(endpoint::Ledger, query).await?;
         Ok(output.show(&ledger, |all| {
             columns!(&all.commits; created_at, dataset, change, status, operation_id, opener, executor, id, updates, checks)
-                .as_table();
+                .print_as_table();
         }))
     }
 }

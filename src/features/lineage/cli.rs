@@ -47,7 +47,7 @@ impl Command for Lineage {
                 edge,
             });
             columns!(rows; source, product, edge.operations, edge.last_operation_id, edge.last_at)
-                .as_table();
+                .print_as_table();
             if graph.truncated {
                 eprintln!(
                     "The graph is larger than this. Lower --depth, or start from another object."

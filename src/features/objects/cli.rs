@@ -147,12 +147,13 @@ struct PropertyRow<'p> {
 }
 
 fn show(object: &ObjectDetails) {
-    columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by).as_lines();
+    columns!([object]; on, node.kind, node.id, node.owner, node.comment, node.shared_by)
+        .print_as_lines();
     columns!([&object.node]; location, role, secret, system, address, credential, has_table)
-        .as_lines();
+        .print_as_lines();
     columns!([object]; row_count, size_bytes, view_definition, privileges)
-        .bounding("row_count", object.row_count_exact)
-        .as_lines();
+        .mark_upper_bounds("row_count", object.row_count_exact)
+        .print_as_lines();
     let properties = object
         .properties
         .iter()
@@ -162,20 +163,20 @@ fn show(object: &ObjectDetails) {
         .map(|(property, value)| PropertyRow { property, value })
         .collect();
     if !properties.is_empty() {
-        columns!(properties; property, value).as_table();
+        columns!(properties; property, value).print_as_table();
     }
     if let Some(columns) = object
         .columns
         .as_ref()
         .filter(|columns| !columns.is_empty())
     {
-        columns!(columns; name, r#type, nullable, comment).as_table();
+        columns!(columns; name, r#type, nullable, comment).print_as_table();
     }
     if !object.tags.is_empty() {
         print("Tags:");
         columns!(&object.tags; key, value, column)
             .without_empty()
-            .as_table();
+            .print_as_table();
     }
 }
 
@@ -188,7 +189,7 @@ impl Command for ShowTree {
         Ok(output.show(&tree, |tree| {
             let mut rows = Vec::new();
             flatten(tree, &[], &mut rows);
-            columns!(rows; object, kind, node.owner, node.comment).as_table();
+            columns!(rows; object, kind, node.owner, node.comment).print_as_table();
         }))
     }
 }

@@ -92,9 +92,9 @@ impl Command for Operations {
         };
         Ok(output.show(&report, |report| {
             columns!([report]; id, status, opener, executor, targets, inputs, once, lease_until, ended_at)
-                .as_lines();
+                .print_as_lines();
             if !report.commits.is_empty() {
-                columns!(&report.commits; created_at, dataset, change, status, snapshot_ids).as_table();
+                columns!(&report.commits; created_at, dataset, change, status, snapshot_ids).print_as_table();
             }
         }))
     }

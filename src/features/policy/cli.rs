@@ -103,7 +103,7 @@ impl Tally {
             rows.extend(items.iter().map(|item| ChangeRow { change, item }));
         }
         if !rows.is_empty() {
-            columns(rows).without_empty().as_table();
+            columns(rows).without_empty().print_as_table();
         }
 
         self.added += all.added.len();

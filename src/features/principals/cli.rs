@@ -59,7 +59,7 @@ impl Command for Principals {
         let disabled = Some(matches!(self, Self::Disable { .. }));
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListPrincipals, ()).await?, |all| {
-                columns_of(&all.principals).as_table();
+                columns_of(&all.principals).print_as_table();
             }),
             Self::Show {
                 name,
@@ -94,7 +94,7 @@ impl Command for Principals {
                     .call_on(endpoint::UpdatePrincipal, name, update)
                     .await?;
                 output.show(&principal, |one| {
-                    columns_of(std::slice::from_ref(one)).as_lines();
+                    columns_of(std::slice::from_ref(one)).print_as_lines();
                 })
             }
             Self::Rotate { name, overlap } => {
@@ -113,16 +113,16 @@ impl Command for Principals {
 }
 
 pub fn show_credentials(credentials: &Credentials) {
-    columns!([credentials]; client_id, client_secret).as_lines();
+    columns!([credentials]; client_id, client_secret).print_as_lines();
     eprintln!("The secret is shown only now.");
 }
 
 fn show_reach(reach: &Reach) {
-    columns_of(std::slice::from_ref(&reach.principal)).as_lines();
-    columns!([reach]; principal.members, groups).as_lines();
+    columns_of(std::slice::from_ref(&reach.principal)).print_as_lines();
+    columns!([reach]; principal.members, groups).print_as_lines();
     columns!(&reach.reaches; reason.on, kind, reason.by, reason.what, reason.principal, reason.expires_at)
         .without_empty()
-        .as_table();
+        .print_as_table();
     if reach.more {
         eprintln!("It reaches more than can be listed.");
     }

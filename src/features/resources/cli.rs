@@ -147,7 +147,7 @@ impl Command for Credentials {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListCredentials, ()).await?, |all| {
-                columns!(&all.credentials; name, role, secret, owner, comment).as_table();
+                columns!(&all.credentials; name, role, secret, owner, comment).print_as_table();
             }),
             Self::Create(new) => output.show(
                 &remote.call(endpoint::CreateCredential, new.into()).await?,
@@ -165,7 +165,8 @@ impl Command for Locations {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListLocations, ()).await?, |all| {
-                columns!(&all.locations; name, location, credential, owner, comment).as_table();
+                columns!(&all.locations; name, location, credential, owner, comment)
+                    .print_as_table();
             }),
             Self::Create {
                 name,
@@ -193,7 +194,7 @@ impl Command for Connections {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListConnections, ()).await?, |all| {
                 columns!(&all.connections; name, system, address, credential, owner, comment)
-                    .as_table();
+                    .print_as_table();
             }),
             Self::Create {
                 name,
@@ -219,7 +220,7 @@ impl Command for Connections {
 }
 
 fn show_made(made: &Placed) {
-    columns!([made]; on, node.kind, node.location).as_lines();
+    columns!([made]; on, node.kind, node.location).print_as_lines();
 }
 
 /// Prints a volume's keys as lines for a shell's `eval`.

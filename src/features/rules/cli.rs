@@ -84,7 +84,7 @@ impl Command for Rules {
                         columns!(&all.rules; mode, except),
                     )
                     .without_empty()
-                    .as_table();
+                    .print_as_table();
                 })
             }
             Self::Remove { name } => {
@@ -112,12 +112,12 @@ impl Command for Quality {
         };
         let judged = remote.call(endpoint::Quality, query).await?;
         output.show(&judged, |judged| {
-            columns!(&judged.results; rule, expects, mode, outcome, detail).as_table();
+            columns!(&judged.results; rule, expects, mode, outcome, detail).print_as_table();
         });
         Ok(if judged.value.passes {
-            Exit::Fine
+            Exit::Success
         } else {
-            Exit::Wrong
+            Exit::Failure
         })
     }
 }

@@ -32,7 +32,7 @@ impl Command for Search {
         let found = remote.call(endpoint::Search, query).await?;
         Ok(output.show(&found, |found| {
             columns!(&found.objects; object.on, object.node.kind, object.node.owner, matches)
-                .as_table();
+                .print_as_table();
             if found.more {
                 eprintln!("There are more. Narrow the search, or raise --limit.");
             }

@@ -54,13 +54,13 @@ impl Command for Shares {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListShares, ()).await?, |all| {
                 print("Shares offered");
-                columns!(&all.offered; id, name, to, status, on, lacks_table).as_table();
+                columns!(&all.offered; id, name, to, status, on, lacks_table).print_as_table();
                 print("Shares received");
-                columns!(&all.received; id, name, from, status, on, lacks_table).as_table();
+                columns!(&all.received; id, name, from, status, on, lacks_table).print_as_table();
                 if !all.ended.is_empty() {
                     print("Shares that have ended");
                     columns!(&all.ended; share.name, share.to, share.from, share.on, how, ended_at)
-                        .as_table();
+                        .print_as_table();
                 }
             }),
             Self::Offer { object, to, name } => {
@@ -71,7 +71,7 @@ impl Command for Shares {
                 };
                 let share = remote.call(endpoint::OfferShare, offer).await?;
                 output.show(&share, |share| {
-                    columns!([share]; id, name, on, to, status).as_lines();
+                    columns!([share]; id, name, on, to, status).print_as_lines();
                 })
             }
             Self::Accept { id, schema } => {

@@ -84,7 +84,7 @@ impl Command for Tags {
                 };
                 let all = remote.call(endpoint::ListTags, query).await?;
                 output.show(&all, |all| {
-                    columns!(&all.tags; on, column, key, value).as_table();
+                    columns!(&all.tags; on, column, key, value).print_as_table();
                 })
             }
         })

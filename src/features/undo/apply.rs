@@ -12,7 +12,7 @@ use super::UndoService;
 use super::commit_body::Transaction;
 use super::plan::TablePlan;
 use crate::authorize::Call;
-use crate::commit::Undoing;
+use crate::commit::UndoMarker;
 
 impl UndoService {
     /// Carries out an undo. Refs go first, since they are what others may have moved. The refs of a
@@ -20,7 +20,7 @@ impl UndoService {
     pub(super) async fn apply(
         &self,
         call: &Call,
-        undoing: &Undoing,
+        undoing: &UndoMarker,
         plans: Vec<TablePlan>,
         names: &NamePlan,
         histories: &NameHistories,
@@ -64,7 +64,12 @@ impl UndoService {
     }
 
     /// Takes back the refs of some tables in one commit.
-    async fn move_refs(&self, call: &Call, undoing: &Undoing, batch: &[TablePlan]) -> Result<()> {
+    async fn move_refs(
+        &self,
+        call: &Call,
+        undoing: &UndoMarker,
+        batch: &[TablePlan],
+    ) -> Result<()> {
         let mut changes = Vec::new();
         let mut written_lists = Vec::new();
         for plan in batch {
@@ -114,7 +119,7 @@ impl UndoService {
 }
 
 /// Rewords the error of a step that failed, to say how far the undo has got.
-fn interrupted(error: Error, undoing: &Undoing, has_begun: bool) -> Error {
+fn interrupted(error: Error, undoing: &UndoMarker, has_begun: bool) -> Error {
     let id = &undoing.own_id;
     let message = if has_begun {
         format!(
@@ -129,6 +134,9 @@ fn interrupted(error: Error, undoing: &Undoing, has_begun: bool) -> Error {
 }
 
 /// Returns what the audit says of each table that an undo changed.
-fn audit_change(undoing: &Undoing) -> AuditChange {
-    Verb::Undo.alone().was(&undoing.of).to(&undoing.own_id)
+fn audit_change(undoing: &UndoMarker) -> AuditChange {
+    Verb::Undo
+        .alone()
+        .was(&undoing.undone_id)
+        .to(&undoing.own_id)
 }

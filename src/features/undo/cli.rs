@@ -81,10 +81,10 @@ fn show_plan(plan: &UndoReport) {
         print("No name, branch or tag has to go back.");
     }
     if !plan.tables.is_empty() {
-        columns!(&plan.tables; object, r#ref, from, to, by, discards).as_table();
+        columns!(&plan.tables; object, r#ref, from, to, by, discards).print_as_table();
     }
     if !plan.names.is_empty() {
-        columns!(&plan.names; from, to, by, discards, dataset).as_table();
+        columns!(&plan.names; from, to, by, discards, dataset).print_as_table();
     }
     for (heading, rows) in [
         ("This cannot be taken back:", &plan.impossible),
@@ -92,7 +92,7 @@ fn show_plan(plan: &UndoReport) {
     ] {
         if !rows.is_empty() {
             print(heading);
-            columns!(rows; object, what).as_table();
+            columns!(rows; object, what).print_as_table();
         }
     }
     if !plan.atomic {

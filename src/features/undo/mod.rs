@@ -30,7 +30,7 @@ use icefront_upstream::{Feature, Upstream};
 use self::authorize::Authorized;
 use self::types::{Undo, UndoReport};
 use crate::authorize::{Authorizer, Call};
-use crate::commit::{Commits, Undoing};
+use crate::commit::{Commits, UndoMarker};
 use crate::components::Components;
 use crate::datasets::Datasets;
 use crate::features::service::Service;
@@ -124,9 +124,9 @@ impl UndoService {
             return Ok(report);
         }
 
-        let undoing = Undoing {
+        let undoing = UndoMarker {
             own_id: format!("undo-{}", OperationId::generate()).parse()?,
-            of: id.clone(),
+            undone_id: id.clone(),
         };
         self.apply(call, &undoing, plans, &names, histories, in_one_commit)
             .await?;

@@ -66,7 +66,7 @@ impl UndoService {
             let Some(moved) = plan.moves.get(id).filter(|moved| moved.is_undrop()) else {
                 continue;
             };
-            match self.datasets.check_loads(&moved.permit).await {
+            match self.datasets.check_still_loads(&moved.permit).await {
                 Err(refusal) if refusal.kind == ErrorKind::Conflict => {
                     history.unloadable = Some(refusal.message);
                 }

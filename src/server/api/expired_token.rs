@@ -31,7 +31,7 @@ impl Api {
             return Err(refusal);
         };
         let tokens = &self.components.authenticator.tokens;
-        let Some(identity) = tokens.bearer_of(token, 2 * REPLAY_WINDOW).await else {
+        let Some(identity) = tokens.identify_with_grace(token, 2 * REPLAY_WINDOW).await else {
             return Err(refusal);
         };
 
@@ -39,21 +39,23 @@ impl Api {
             .expired_token_throttle
             .wait(&identity)
             .await
-            .map_err(Commits::unchecked)?;
+            .map_err(Commits::error_before_resend_check)?;
         let commits = &self.components.commits;
         let mut bytes_read = 0;
         let find_earlier_attempt = async {
-            let _reserved = commits.reserve().room().await?;
+            let _reserved = commits.resend_reserve().acquire_slot().await?;
             let (bytes, _) = self
                 .admission
                 .read_body(body, None)
                 .await
-                .map_err(Commits::unchecked)?;
+                .map_err(Commits::error_before_resend_check)?;
             bytes_read = bytes.len();
             let body = Body::new(bytes, self.components.config.limits.nesting)?;
             let call = self.new_call(route, head, identity.clone(), trace, &body)?;
             let is_transaction = route == Route::Iceberg(Iceberg::CommitTransaction);
-            commits.answer_lapsed(&call, is_transaction, &body).await
+            commits
+                .answer_expired_token(&call, is_transaction, &body)
+                .await
         };
         let answer = match find_earlier_attempt.await {
             Ok(Some(committed)) => Ok(self.commit_response(committed)),

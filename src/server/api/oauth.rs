@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::headers::credentials;
 use super::{Api, Request};
-use crate::auth::Proof;
+use crate::auth::ClientCredentials;
 use crate::http::response;
 use crate::http::response::Response;
 use crate::server::peer::Peer;
@@ -32,7 +32,7 @@ impl Api {
                 .issue_token(&presented, peer.address)
                 .await
         };
-        response::never_stored(match issue.await {
+        response::with_no_store(match issue.await {
             // Without `expires_in` and `issued_token_type`, Java stops refreshing.
             Ok(token) => response::ok(&json!({
                 "access_token": token,
@@ -48,7 +48,7 @@ impl Api {
 /// Reads what the client presents for a token, from the form or from Basic authentication.
 ///
 /// Any scope is accepted: each client asks for its own, and grants decide what a token can do.
-fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<Proof> {
+fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<ClientCredentials> {
     // The usual error would quote the value, which may be a secret.
     let field = |name| {
         form.get(name)
@@ -60,18 +60,22 @@ fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<Proof> {
         .as_deref()
         .and_then(|basic_pair| basic_pair.split_once(':'));
     let secret = match (basic_pair, field("client_id")?, field("client_secret")?) {
-        (Some((id, secret)), ..) => Some(Proof::Secret {
+        (Some((id, secret)), ..) => Some(ClientCredentials::Secret {
             client_id: id.to_owned(),
             secret: secret.to_owned(),
         }),
-        (None, Some(client_id), Some(secret)) => Some(Proof::Secret { client_id, secret }),
+        (None, Some(client_id), Some(secret)) => {
+            Some(ClientCredentials::Secret { client_id, secret })
+        }
         _ => None,
     };
 
     let presented = match field("grant_type")?.as_deref() {
         Some("client_credentials") => secret,
         // Once its token has expired, Java sends it with the client's secret beside it.
-        Some(TOKEN_EXCHANGE_GRANT) => secret.or(field("subject_token")?.map(Proof::Token)),
+        Some(TOKEN_EXCHANGE_GRANT) => {
+            secret.or(field("subject_token")?.map(ClientCredentials::Token))
+        }
         Some(_) => {
             return Err(ErrorKind::Unsupported
                 .with("`grant_type` must be client_credentials or a token exchange"));

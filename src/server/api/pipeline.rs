@@ -77,7 +77,7 @@ impl Api {
 
         let (bytes, over_budget) = if route.takes_body() {
             refuse_compressed_body(&head.headers)?;
-            let reserve = is_commit.then(|| &commits.reserve().bytes);
+            let reserve = is_commit.then(|| &commits.resend_reserve().bytes);
             Box::pin(self.admission.read_body(body, reserve))
                 .await
                 .map_err(|error| early_failure(route, error))?
@@ -101,7 +101,7 @@ impl Api {
             Ok(slot) => slot,
             // A resend gets past the limits, since its first attempt may have landed.
             Err(refusal) if is_commit => {
-                let reserved = Box::pin(commits.reserve().room()).await?;
+                let reserved = Box::pin(commits.resend_reserve().acquire_slot()).await?;
                 let slot = Slot::new(peer, Some(reserved));
                 Box::pin(commits.admit_if_resend(&call, &body, refusal)).await?;
                 slot
@@ -252,7 +252,7 @@ impl Api {
 /// overload is reported as an unknown outcome.
 fn early_failure(route: Route, error: Error) -> Error {
     if route.is_table_commit() {
-        Commits::unchecked(error)
+        Commits::error_before_resend_check(error)
     } else {
         error
     }

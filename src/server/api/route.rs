@@ -10,7 +10,7 @@ use icefront_core::error::{ErrorKind, Result};
 use crate::features::{Features, MountedRoute};
 use crate::http::endpoint::RouteKind;
 use crate::http::params::Params;
-use crate::http::spec::{HttpVerb, Spec};
+use crate::http::spec::{HttpVerb, RouteSpec};
 
 /// Declares an enum of routes, each with its method, its path template and its name.
 macro_rules! routes {
@@ -24,10 +24,10 @@ macro_rules! routes {
         impl $group {
             pub const ALL: &[Self] = &[$(Self::$route),+];
 
-            pub const fn spec(self) -> &'static Spec {
+            pub const fn spec(self) -> &'static RouteSpec {
                 match self {
                     $(Self::$route => {
-                        &Spec { verb: HttpVerb::$method, template: concat!($base, $path), name: $name }
+                        &RouteSpec { verb: HttpVerb::$method, template: concat!($base, $path), name: $name }
                     })+
                 }
             }
@@ -148,7 +148,7 @@ impl Route {
         }
     }
 
-    pub fn spec(self) -> &'static Spec {
+    pub fn spec(self) -> &'static RouteSpec {
         match self {
             Self::Open(route) => route.spec(),
             Self::Iceberg(route) => route.spec(),

@@ -31,7 +31,7 @@ impl Api {
             .text("{issuer}")?;
         let issuer = || authenticator.tokens.sign_in(&name);
         let answer = match route {
-            Open::DeviceSignIn => response::ok(&issuer()?.for_devices().await?),
+            Open::DeviceSignIn => response::ok(&issuer()?.device_application().await?),
             Open::BeginSignIn => response::ok(&issuer()?.begin(body.decode()?).await?),
             Open::FinishSignIn => response::ok(&issuer()?.finish(body.decode()?).await?),
             Open::SignOut => response::ok(&issuer()?.sign_out(body.decode()?).await?),
@@ -40,8 +40,8 @@ impl Api {
                 let workspaces = authenticator.workspaces_of(&identity)?;
                 response::ok(&WorkspaceList { workspaces })
             }
-            _ => response::ok(&authenticator.tokens.sign_ins()),
+            _ => response::ok(&authenticator.tokens.sign_in_issuers()),
         };
-        Ok(response::never_stored(answer))
+        Ok(response::with_no_store(answer))
     }
 }

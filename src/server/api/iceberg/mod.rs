@@ -18,7 +18,7 @@ use serde_json::json;
 pub use self::config::requested_scope;
 use crate::commit::Committed;
 use crate::components::Components;
-use crate::datasets::Purged;
+use crate::datasets::PurgeStatus;
 use crate::http::request::RouteInput;
 use crate::http::response;
 use crate::http::response::{Response, no_content, ok};
@@ -45,7 +45,7 @@ impl Api {
             ..
         } = input;
         if let Some(feature) = config::required_feature(route) {
-            namespaces.refuse_unserved(call, feature).await?;
+            namespaces.refuse_unsupported(call, feature).await?;
         }
         Ok(match route {
             Iceberg::LoadTable | Iceberg::LoadView => self.load(input, kind).await?,
@@ -77,7 +77,7 @@ impl Api {
             Iceberg::UpdateNamespace => {
                 let request = UpdateProperties::read(&body.object()?)?;
                 ok(&namespaces
-                    .update(call, &params.namespace()?, &request)
+                    .update_properties(call, &params.namespace()?, &request)
                     .await?)
             }
             Iceberg::DropNamespace => namespaces
@@ -195,7 +195,7 @@ impl Api {
         let body = storage
             .credentials(input.call, &table, prefix.as_deref())
             .await?;
-        Ok(response::never_stored(response::raw_json(body)))
+        Ok(response::with_no_store(response::raw_json(body)))
     }
 
     /// Signs a request to the object store, and passes on how long the signature may be cached.
@@ -259,7 +259,7 @@ fn metadata_response(LoadResponse { head, tail, etag }: LoadResponse) -> Respons
 }
 
 /// Renders a purge's result. The protocol gives it no body, so a header says if any file is left.
-fn purge_response(purged: &Purged) -> Response {
+fn purge_response(purged: &PurgeStatus) -> Response {
     let mut response = no_content();
     let warning = purged
         .warning()
