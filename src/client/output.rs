@@ -13,7 +13,7 @@ use icefront_core::grants::{Privilege, ReasonKind};
 use icefront_core::ledger::CommitStatus;
 use icefront_core::operations::OperationId;
 use icefront_core::principals::PrincipalKind;
-use icefront_core::rules::{Check, CheckOutcome, CheckResult, RuleKind, RuleMode};
+use icefront_core::rules::{CheckOutcome, CheckResult, RuleKind, RuleMode};
 use icefront_core::shares::ShareEnd;
 use icefront_core::time::Time;
 use serde::Serialize;

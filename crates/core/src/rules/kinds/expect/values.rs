@@ -1,6 +1,6 @@
 //! A column's values in a form that can be compared, from a rule's text or a manifest's bounds.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, NaiveDate, NaiveTime, Utc};
 
 use crate::time::parse_timestamp;
 
