@@ -46,7 +46,7 @@ async fn a_policy_applies_whole_or_not_at_all_and_prunes_only_when_asked() {
             .await
             .exits(1)
             .errors
-            .contains("p.toml, line 17: Object does not exist: main.marts")
+            .contains("p.toml, line 18: Object does not exist: main.marts")
     );
     world.run("object create main.marts").await.exits(0);
     assert_eq!(counts("plan a.toml p.toml").await, [10, 0, 2]);
