@@ -8,19 +8,19 @@
 // For proving that a request's future is `Send`, through all the components and the AWS SDK's types.
 #![recursion_limit = "256"]
 
-pub mod app;
-pub mod auth;
-pub mod authorize;
+mod app;
+mod auth;
+mod authorize;
 pub mod cli;
-pub mod client;
-pub mod commit;
-pub mod components;
-pub mod datasets;
-pub mod dev;
+mod client;
+mod commit;
+mod components;
+mod datasets;
+mod dev;
 pub mod features;
-pub mod fleet;
-pub mod http;
-pub mod journal;
-pub mod load;
+mod fleet;
+mod http;
+mod journal;
+mod load;
 pub mod server;
-pub mod storage;
+mod storage;

@@ -70,9 +70,9 @@ impl Drafter<'_> {
 
     fn evidence(&self, change: &TableCommit<'_>, kind: &str) -> Evidence {
         let mut updates = Vec::new();
-        if let Some(undoing) = self.request.undoing {
+        if let Some(undo) = self.request.undo {
             updates.push(sanitized(
-                &DescribedUpdate::Undo(&undoing.undone_id).to_string(),
+                &DescribedUpdate::Undo(&undo.undone_id).to_string(),
             ));
         }
         updates.extend(change.described.iter().map(|words| sanitized(words)));

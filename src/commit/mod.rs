@@ -183,12 +183,12 @@ impl Commits {
         call: &Call,
         shape: &CommitTarget,
         body: &Body,
-        undoing: &UndoMarker,
+        undo: &UndoMarker,
     ) -> Result<()> {
         // No client can send these bytes again, and a second undo looks at the tables anew.
         let request = Request {
             fingerprint: None,
-            undoing: Some(undoing),
+            undo: Some(undo),
             ..Request::read(&self.config, call, shape, body)?
         };
         self.run(request).await.map(drop)

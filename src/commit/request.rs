@@ -21,7 +21,7 @@ pub(super) struct Request<'a> {
     pub fingerprint: Option<Fingerprint>,
     /// After this moment nothing is sent, and nothing is waited for.
     pub deadline: Instant,
-    pub undoing: Option<&'a UndoMarker>,
+    pub undo: Option<&'a UndoMarker>,
 }
 
 /// Marks a commit as part of an undo.
@@ -60,7 +60,7 @@ impl<'a> Request<'a> {
             is_transaction: matches!(shape, CommitTarget::Transaction),
             fingerprint,
             deadline: call.deadline(&config.commits),
-            undoing: None,
+            undo: None,
         })
     }
 }

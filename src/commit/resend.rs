@@ -43,7 +43,7 @@ pub(super) enum EarlierAttempt {
 enum Token {
     Valid,
     /// Its holder is shown only its own commit.
-    Lapsed,
+    Expired,
 }
 
 impl Commits {
@@ -104,7 +104,7 @@ impl Commits {
         body: &Body,
     ) -> Result<Option<Committed>> {
         for fingerprint in possible_fingerprints(call, body) {
-            let waiting = self.wait_for_earlier(call, fingerprint, is_transaction, Token::Lapsed);
+            let waiting = self.wait_for_earlier(call, fingerprint, is_transaction, Token::Expired);
             match timeout_at(call.deadline(&self.config.commits), waiting).await {
                 Ok(Ok(EarlierAttempt::Landed(committed))) => return Ok(Some(committed)),
                 Ok(Ok(EarlierAttempt::None | EarlierAttempt::Rejected)) => {}
@@ -151,7 +151,7 @@ impl Commits {
                 self.settle_landed(&commit, None).await;
                 let answer = match token {
                     Token::Valid => self.limit_to_caller(call, &commit, success).await,
-                    Token::Lapsed => limit_to_own_commit(&commit, success),
+                    Token::Expired => limit_to_own_commit(&commit, success),
                 };
                 return answer
                     .map(EarlierAttempt::Landed)

@@ -115,12 +115,12 @@ impl<'a> Stamper<'a> {
         let generated_earlier = earlier
             .iter()
             .find(|entry| entry.id_source == IdSource::Generated);
-        let generated_id = match (request.undoing, generated_earlier) {
-            (Some(undoing), _) => undoing.own_id.clone(),
+        let generated_id = match (request.undo, generated_earlier) {
+            (Some(undo), _) => undo.own_id.clone(),
             (None, Some(entry)) => entry.operation.clone(),
             (None, None) => OperationId::generate(),
         };
-        let header_id = match request.undoing {
+        let header_id = match request.undo {
             Some(_) => None,
             None => request.call.label.as_ref(),
         };
@@ -182,7 +182,7 @@ impl<'a> Stamper<'a> {
         first: usize,
         summary_id: Option<&OperationId>,
     ) -> Result<usize> {
-        let open_id = match self.drafter.request.undoing {
+        let open_id = match self.drafter.request.undo {
             Some(_) => None,
             None => allowed.operation.as_ref().map(|operation| &operation.id),
         };

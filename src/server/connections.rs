@@ -155,7 +155,7 @@ impl Connections {
                     self.spawn(id, stream, peer, stack, tls.clone());
                 }
                 Ok(_) => {
-                    tracing::warn!("refused a connection: all of limits.connections are at work")
+                    tracing::warn!("refused a connection: all of limits.connections are at work");
                 }
                 // Most likely the process is out of file descriptors.
                 Err(error) => {

@@ -92,7 +92,7 @@ impl Server {
                 Some(listener) => {
                     operators
                         .accept(listener, stack(Routes::Operators), None)
-                        .await
+                        .await;
                 }
                 None => std::future::pending().await,
             }

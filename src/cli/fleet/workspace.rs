@@ -91,7 +91,7 @@ impl Workspace {
                     .map(|workspace| json!({"name": workspace.name, "id": workspace.id, "warehouse": workspace.warehouse}));
                 let answer = json!({"workspaces": listed.collect::<Vec<_>>()});
                 output.json_or(&answer, || {
-                    columns!(&workspaces; name, id, warehouse).print_as_table()
+                    columns!(&workspaces; name, id, warehouse).print_as_table();
                 })
             }
             Self::Rename {

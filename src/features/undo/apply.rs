@@ -20,7 +20,7 @@ impl UndoService {
     pub(super) async fn apply(
         &self,
         call: &Call,
-        undoing: &UndoMarker,
+        marker: &UndoMarker,
         plans: Vec<TablePlan>,
         names: &NamePlan,
         histories: &NameHistories,
@@ -42,34 +42,29 @@ impl UndoService {
         let mut has_begun = false;
         let steps = async {
             for batch in first.chunks(batch_size) {
-                self.move_refs(call, undoing, batch).await?;
+                self.move_refs(call, marker, batch).await?;
                 has_begun = true;
             }
             if !names.moves.is_empty() {
                 for moved in names.moves.values() {
-                    call.audit_change(moved.dataset().into(), audit_change(undoing));
+                    call.audit_change(moved.dataset().into(), audit_change(marker));
                 }
-                self.move_names(call, &undoing.own_id, names, histories)
+                self.move_names(call, &marker.own_id, names, histories)
                     .await?;
                 has_begun = true;
             }
             for batch in later.chunks(batch_size) {
-                self.move_refs(call, undoing, batch).await?;
+                self.move_refs(call, marker, batch).await?;
             }
             Ok(())
         };
         steps
             .await
-            .map_err(|error| interrupted(error, undoing, has_begun))
+            .map_err(|error| interrupted(error, marker, has_begun))
     }
 
     /// Takes back the refs of some tables in one commit.
-    async fn move_refs(
-        &self,
-        call: &Call,
-        undoing: &UndoMarker,
-        batch: &[TablePlan],
-    ) -> Result<()> {
+    async fn move_refs(&self, call: &Call, marker: &UndoMarker, batch: &[TablePlan]) -> Result<()> {
         let mut changes = Vec::new();
         let mut written_lists = Vec::new();
         for plan in batch {
@@ -97,7 +92,7 @@ impl UndoService {
             ),
         };
         let body = Body::new(json.into(), usize::MAX)?;
-        if let Err(error) = self.commits.commit_undo(call, &shape, &body, undoing).await {
+        if let Err(error) = self.commits.commit_undo(call, &shape, &body, marker).await {
             // A commit that may have landed needs its lists.
             if error.kind != ErrorKind::StateUnknown {
                 self.discard_lists(&written_lists);
@@ -106,7 +101,7 @@ impl UndoService {
         }
 
         for plan in batch {
-            call.audit_change(plan.permit.dataset().into(), audit_change(undoing));
+            call.audit_change(plan.permit.dataset().into(), audit_change(marker));
         }
         Ok(())
     }
@@ -119,8 +114,8 @@ impl UndoService {
 }
 
 /// Rewords the error of a step that failed, to say how far the undo has got.
-fn interrupted(error: Error, undoing: &UndoMarker, has_begun: bool) -> Error {
-    let id = &undoing.own_id;
+fn interrupted(error: Error, marker: &UndoMarker, has_begun: bool) -> Error {
+    let id = &marker.own_id;
     let message = if has_begun {
         format!(
             "Only a part was taken back, as {id}. Run the undo again for the rest. It stopped at this: {error}"
@@ -134,9 +129,6 @@ fn interrupted(error: Error, undoing: &UndoMarker, has_begun: bool) -> Error {
 }
 
 /// Returns what the audit says of each table that an undo changed.
-fn audit_change(undoing: &UndoMarker) -> AuditChange {
-    Verb::Undo
-        .alone()
-        .was(&undoing.undone_id)
-        .to(&undoing.own_id)
+fn audit_change(marker: &UndoMarker) -> AuditChange {
+    Verb::Undo.alone().was(&marker.undone_id).to(&marker.own_id)
 }

@@ -124,13 +124,13 @@ impl UndoService {
             return Ok(report);
         }
 
-        let undoing = UndoMarker {
+        let marker = UndoMarker {
             own_id: format!("undo-{}", OperationId::generate()).parse()?,
             undone_id: id.clone(),
         };
-        self.apply(call, &undoing, plans, &names, histories, in_one_commit)
+        self.apply(call, &marker, plans, &names, histories, in_one_commit)
             .await?;
-        report.id = Some(undoing.own_id);
+        report.id = Some(marker.own_id);
         Ok(report)
     }
 

@@ -70,7 +70,7 @@ impl Database {
     /// this process and can answer at once.
     pub fn try_fetch_now(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
         if let Self::Sqlite(sqlite) = self {
-            sqlite.glance(&query())
+            sqlite.fetch_without_waiting(&query())
         } else {
             None
         }

@@ -29,6 +29,7 @@ use crate::storage::TableRef;
 
 impl Api {
     /// Runs the handler of an Iceberg route.
+    #[expect(clippy::too_many_lines, reason = "one arm for each route")]
     pub(super) async fn iceberg(&self, route: Iceberg, input: &RouteInput<'_>) -> Result<Response> {
         let Components {
             namespaces,

@@ -143,7 +143,7 @@ impl World {
         match step {
             Give(who, what, on) => self.store(self.grant(who, what, on)),
             GiveUntil(who, what, on, end) => {
-                self.store(self.grant(who, what, on).with_expiry(Some(end)))
+                self.store(self.grant(who, what, on).with_expiry(Some(end)));
             }
             Own(who, name) => {
                 let owner = self.principal(who).id;

@@ -33,7 +33,7 @@ pub struct Sqlite {
     readers: Arc<Pool>,
     /// One connection: a queue is fairer and quicker than the busy handler's sleeps.
     writer: Arc<Pool>,
-    /// For [`Self::glance`]. These never wait for a lock.
+    /// For [`Self::fetch_without_waiting`]. These never wait for a lock.
     glancers: Arc<Pool>,
     pub(super) writes: Arc<WriteWatch>,
 }
@@ -63,7 +63,7 @@ impl Sqlite {
             .map_err(|error| cannot_migrate(&error))?;
         connection.close().await?;
 
-        let pool = |size, patience| Pool::new(options.get_filename(), size, patience);
+        let pool = |size, busy_timeout| Pool::new(options.get_filename(), size, busy_timeout);
         let readers = pool(settings.connections as usize, settings.timeout);
         Ok(Self {
             writes: WriteWatch::open(readers.connect()?)
@@ -87,7 +87,7 @@ impl Sqlite {
     }
 
     /// Reads on the calling thread. `None` if that cannot be done at once.
-    pub fn glance(&self, query: &Query) -> Option<Vec<Row>> {
+    pub fn fetch_without_waiting(&self, query: &Query) -> Option<Vec<Row>> {
         statement::fetch(self.glancers.try_lease()?.connection().ok()?, query).ok()
     }
 

@@ -1,16 +1,17 @@
 //! Connections to the file, opened when first needed.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OpenFlags};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 pub struct Pool {
     file: PathBuf,
     /// How long a connection waits for another process's lock.
-    patience: Duration,
+    busy_timeout: Duration,
     free: Arc<Semaphore>,
     idle: Mutex<Vec<Connection>>,
 }
@@ -23,10 +24,10 @@ pub struct Lease {
 }
 
 impl Pool {
-    pub fn new(file: &Path, size: usize, patience: Duration) -> Arc<Self> {
+    pub fn new(file: &Path, size: usize, busy_timeout: Duration) -> Arc<Self> {
         Arc::new(Self {
             file: file.into(),
-            patience,
+            busy_timeout,
             free: Semaphore::new(size).into(),
             idle: Mutex::default(),
         })
@@ -66,13 +67,13 @@ impl Pool {
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle.lock()
     }
 
     pub fn connect(&self) -> rusqlite::Result<Connection> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(&self.file, flags)?;
-        connection.busy_timeout(self.patience)?;
+        connection.busy_timeout(self.busy_timeout)?;
         connection.set_prepared_statement_cache_capacity(100);
         connection
             .pragma_update(None, "foreign_keys", true)
