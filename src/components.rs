@@ -17,8 +17,8 @@ use crate::datasets::{Datasets, Namespaces};
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
 
-/// The components that serve requests. None of them shows or changes anything without asking the
-/// predicate.
+/// The components that serve requests. `index` and `upstream` do not know who is calling, so a
+/// feature asks `authorizer` before it shows what it reads from them.
 pub struct Components {
     pub config: Arc<Config>,
     pub index: Arc<Index>,

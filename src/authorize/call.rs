@@ -8,7 +8,7 @@ use http::{HeaderMap, Uri};
 use icefront_core::access::Scope;
 use icefront_core::audit::{AccessEvent, AuditChange, AuditedObjectChange, Effect};
 use icefront_core::catalog::{Digest, Object, ObjectId};
-use icefront_core::error::{Error, Result};
+use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::operations::OperationId;
 use icefront_core::principals::Identity;
 use icefront_core::time::Millis;
@@ -199,9 +199,16 @@ impl Call {
         self.authorized.store(true, Ordering::Relaxed);
     }
 
-    /// Whether the predicate has been asked. A route that succeeds without it is a bug, and is not
-    /// answered.
-    pub fn was_authorized(&self) -> bool {
-        self.authorized.load(Ordering::Relaxed)
+    /// Fails unless the predicate has been asked. A route that goes on without it has a bug, so it
+    /// stores nothing and shows nothing.
+    pub fn require_decision(&self) -> Result<()> {
+        if self.authorized.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        tracing::error!(
+            route = self.action,
+            "a route succeeded without asking the predicate"
+        );
+        Err(ErrorKind::Internal.with("icefront made no decision on this route"))
     }
 }

@@ -111,6 +111,9 @@ impl Authorizer {
         transaction.author = first_decision.map(|decision| decision.principal.clone());
         transaction.actor = actor_of(call, &verdict.decisions, chosen_id);
         let (mut writes, value) = self.accept(call, verdict)?;
+        if !writes.is_empty() {
+            call.require_decision()?;
+        }
 
         writes.extend(
             transaction

@@ -191,13 +191,7 @@ impl Api {
             Route::Admin(route) => route.handle(&self.features, &input).await?,
             Route::Open(_) => return Err(ErrorKind::NotFound.with("This route takes no token")),
         };
-        if !call.was_authorized() {
-            tracing::error!(
-                route = call.action,
-                "a route succeeded without asking the predicate"
-            );
-            return Err(ErrorKind::Internal.with("icefront made no decision on this route"));
-        }
+        call.require_decision()?;
         Ok(response)
     }
 
