@@ -62,9 +62,9 @@ impl From<FileError> for Error {
         let message = format!("The table's files cannot be used: {fault}");
         match fault {
             FileError::Transient(error) => error.reworded(ErrorKind::Unavailable, message),
-            FileError::Unreachable(_) | FileError::Invalid(_) => {
-                ErrorKind::Unprocessable.with(message)
-            }
+            FileError::Unreachable(why) | FileError::Invalid(why) => ErrorKind::Unprocessable
+                .with(message)
+                .caused_by(Blame::Storage, why),
         }
     }
 }
