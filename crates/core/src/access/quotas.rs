@@ -195,7 +195,7 @@ const TAGS: Counter<ObjectId> = Counter {
     what: "tags on one object and its columns",
     growth: |snapshot, write| match write {
         RecordWrite::Tag(new) if snapshot.tag([new.on, new.id()]).is_none() => Some((new.on, 1)),
-        RecordWrite::RemoveTag([object, _]) => Some((*object, -1)),
+        RecordWrite::RemoveTag(ids) => snapshot.tag(*ids).map(|old| (old.on, -1)),
         _ => None,
     },
     count: |snapshot, object| snapshot.tags_on(object).count(),
