@@ -47,7 +47,7 @@ pub struct Call {
     pending_audit: Option<Box<Mutex<PendingAudit>>>,
     /// The fingerprint of a write that came with an `Idempotency-Key`.
     receipt: Option<Fingerprint>,
-    /// See [`Self::was_authorized`].
+    /// See [`Self::require_decision`].
     authorized: AtomicBool,
 }
 
