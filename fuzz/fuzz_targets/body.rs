@@ -2,7 +2,7 @@
 #![no_main]
 
 use icefront_core::catalog::{Ident, Kind};
-use icefront_core::protocol::commit::{self, Shape};
+use icefront_core::protocol::commit::{self, CommitTarget};
 use icefront_core::protocol::create::Create;
 use icefront_core::protocol::json::{Body, Object};
 use icefront_core::protocol::splice::Splice;
@@ -58,9 +58,9 @@ fn check_stamps(body: &Body) {
         name: "t".into(),
     };
     for shape in [
-        Shape::Transaction,
-        Shape::One(Kind::Table, ident.clone()),
-        Shape::One(Kind::View, ident),
+        CommitTarget::Transaction,
+        CommitTarget::One(Kind::Table, ident.clone()),
+        CommitTarget::One(Kind::View, ident),
     ] {
         let Ok(commits) = commit::read(body, &shape, 1000) else {
             continue;
@@ -68,7 +68,7 @@ fn check_stamps(body: &Body) {
 
         let mut splice = Splice::new(body.bytes());
         for table_commit in &commits {
-            table_commit.address(&mut splice, r#"{"namespace":[],"name":"t"}"#.into());
+            table_commit.rewrite_for_upstream(&mut splice, r#"{"namespace":[],"name":"t"}"#.into());
             for snapshot in &table_commit.snapshots {
                 splice.set_text(&snapshot.summary, "id", "stamp");
             }
@@ -89,7 +89,7 @@ fn check_renamed_creates(body: &Body) {
         let Ok(create) = Create::read(body, kind) else {
             continue;
         };
-        let renamed = create.renamed("ds", Some("s3://a"));
+        let renamed = create.body_for_upstream("ds", Some("s3://a"));
         let renamed = Object::from_bytes(&renamed, "it").unwrap();
         assert_eq!(renamed.require::<String>("name").unwrap(), "ds");
     }

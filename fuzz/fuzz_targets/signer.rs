@@ -16,16 +16,16 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         json!({"region": "r", "method": method, "uri": uri, "headers": headers, "body": xml})
             .to_string();
     let Ok(readings) =
-        Object::parse(&body, "it").and_then(|body| SignRequest::read(&body)?.readings())
+        Object::parse(&body, "it").and_then(|body| SignRequest::read(&body)?.interpretations())
     else {
         return;
     };
 
     assert!(!readings.is_empty());
     for reading in readings {
-        let first = &reading.touches[0];
+        let first = &reading.accesses[0];
         assert!(first.writes || matches!(method, Some("GET" | "HEAD")));
-        for touch in &reading.touches {
+        for touch in &reading.accesses {
             let (bucket, key) = touch.location.in_s3().unwrap();
             assert!(!bucket.is_empty() && !bucket.contains(['%', '@', ':']));
             assert!(
@@ -43,6 +43,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         } else {
             1
         };
-        assert!(reading.touches.len() >= named + usize::from(source.is_some()));
+        assert!(reading.accesses.len() >= named + usize::from(source.is_some()));
     }
 });
