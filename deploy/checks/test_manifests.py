@@ -133,7 +133,8 @@ class Kubernetes(unittest.TestCase):
 
     def test_the_chart_is_for_this_version(self) -> None:
         cargo = tomllib.loads((DEPLOY.parent / "Cargo.toml").read_text())
-        assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == cargo["package"]["version"]
+        chart = yaml.safe_load((CHART / "Chart.yaml").read_text())
+        assert chart["appVersion"] == cargo["workspace"]["package"]["version"]
 
     def test_only_a_changed_config_replaces_the_pods(self) -> None:
         assert pod_of(render()) == pod_of(render("replicas=5"))
