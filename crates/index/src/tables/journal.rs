@@ -155,11 +155,12 @@ impl Index {
     /// Ends a claim. `written` is the version that the journal now reaches, if changes were added
     /// to it.
     pub async fn release_journal(&self, heartbeat: Uuid, written: Option<i64>) -> Result<()> {
+        // An Index that has gone back since the claim lacks its heartbeat. It must not note the
+        // write, or its recovery would pass over the very batches that it needs.
+        let advance = "UPDATE journal_state SET journaled = $1 \
+            WHERE journaled < $1 AND EXISTS (SELECT 1 FROM heartbeats WHERE id = $2)";
         let statements = vec![
-            query(
-                "UPDATE journal_state SET journaled = $1 WHERE journaled < $1",
-                [int(written.unwrap_or(0))],
-            ),
+            query(advance, [int(written.unwrap_or(0)), text(heartbeat)]),
             query(
                 "UPDATE journal_state SET writer_until = 0 WHERE writer = $1",
                 [text(heartbeat)],
@@ -182,5 +183,47 @@ impl Index {
         let update = "UPDATE journal_state SET lost_version = $1 WHERE lost_version < $1";
         self.execute(query(update, [int(version)])).await?;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use icefront_runtime::config;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_write_of_the_journal_is_noted_only_by_the_index_that_claimed_it() {
+        let dir = tempfile::tempdir().unwrap();
+        let url = format!("sqlite://{}/index.sqlite", dir.path().display());
+        let settings = config::Index {
+            url: Some(url.into()),
+            ..config::Index::default()
+        };
+        let snapshots = Index::open(&settings).await.unwrap();
+        let index = snapshots.index();
+        let home = JournalHome {
+            warehouse: "w".into(),
+            namespace: "n".into(),
+        };
+        let claimed = Uuid::new_v4();
+        assert!(
+            index
+                .claim_journal(&home, claimed, None, Millis::now())
+                .await
+                .unwrap()
+        );
+
+        let lost_in_a_restore = Uuid::new_v4();
+        for (heartbeat, written, journaled) in [(claimed, 5, 5), (lost_in_a_restore, 9, 5)] {
+            index
+                .release_journal(heartbeat, Some(written))
+                .await
+                .unwrap();
+            assert_eq!(
+                index.journal_state(None).await.unwrap().journaled,
+                journaled
+            );
+        }
     }
 }
