@@ -230,7 +230,9 @@ impl Journal {
                 .store(halt.is_some(), Ordering::Relaxed);
         }
 
-        let lacks_nothing = status.state.pending.is_none();
+        // An Index that went back during this check has nothing pending only because it lost it.
+        let is_current = status.state.version >= self.index.known_version().number;
+        let lacks_nothing = is_current && status.state.pending.is_none();
         self.index
             .forget_journaled(status.state.journaled, lacks_nothing);
         Ok(status)
