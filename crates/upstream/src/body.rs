@@ -9,6 +9,8 @@ use icefront_runtime::concurrency::{Budget, Charge};
 use memmap2::MmapMut;
 use tower::BoxError;
 
+use crate::pool::Connection;
+
 /// A body of up to this size is not charged to the budget, and never waits for room. The limit on
 /// requests bounds such bodies.
 const SMALL: usize = 128 << 10;
@@ -25,6 +27,7 @@ pub(crate) struct TooLarge;
 /// Reads a body of at most `max` bytes. A large one waits for room in `budget`, and comes with the
 /// charge for its memory.
 pub(crate) async fn read(
+    connection: &mut Connection,
     mut body: Incoming,
     max: usize,
     budget: &Arc<Budget>,
@@ -44,7 +47,7 @@ pub(crate) async fn read(
     }
 
     let mut buffer = Buffer::with_capacity(length.unwrap_or(0))?;
-    while let Some(frame) = body.frame().await {
+    while let Some(frame) = connection.drive(body.frame()).await {
         let Ok(chunk) = frame?.into_data() else {
             continue;
         };

@@ -1,18 +1,14 @@
 //! The HTTP client for every outgoing request: pooled, with TLS, time-outs and bounds on what it
 //! reads.
 
-use std::error::Error as _;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, HOST, InvalidHeaderValue, USER_AGENT};
-use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Uri};
+use http::header::{CONTENT_TYPE, InvalidHeaderValue, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use http_body_util::Full;
-use hyper::body::Incoming;
-use hyper_util::client::legacy;
-use hyper_util::client::legacy::connect::capture_connection;
 use icefront_core::protocol::metadata::{self, LoadResult};
 use icefront_runtime::concurrency::{Budget, Charge};
 use icefront_runtime::config;
@@ -160,23 +156,50 @@ impl Http {
         headers: HeaderMap,
         body: Bytes,
     ) -> Result<Reply, ExchangeError> {
-        let budget = if method == Method::GET {
-            &self.budget
-        } else {
-            &self.budget_of_writes
-        };
-        let Some(request) = build_request(method, url, headers, body) else {
+        let Some((origin, request)) = build_request(method, url, headers, body) else {
             return Err(ExchangeError::NeverSent(
                 "the address is not a valid URL".into(),
             ));
         };
 
-        let deadline = Instant::now() + self.timeout;
-        let (head, body) = self.send_until(deadline, request).await?.into_parts();
-        let read = timeout_at(deadline, body::read(body, self.max_body, budget)).await;
-        let (body, memory) = read
-            .unwrap_or_else(|_| Err(self.timeout_message().into()))
-            .map_err(|cause| ExchangeError::Body(head.status, cause))?;
+        let now = Instant::now();
+        let mut stage = Stage::Connecting;
+        let exchange = self.exchange_in_stages(origin, request, now, &mut stage);
+        let result = timeout_at(now + self.timeout, exchange).await;
+        let result = result.unwrap_or_else(|_| Err(self.timeout_message().into()));
+        result.map_err(|cause| match stage {
+            Stage::Connecting => ExchangeError::NeverSent(causes(&*cause)),
+            Stage::Sent => ExchangeError::MaybeSent(causes(&*cause)),
+            Stage::Answered(status) => ExchangeError::Body(status, cause),
+        })
+    }
+
+    /// Sends a request and reads its answer. It keeps `stage` up to date, since it may be dropped
+    /// at any point.
+    async fn exchange_in_stages(
+        &self,
+        origin: &str,
+        mut request: Request<Full<Bytes>>,
+        now: Instant,
+        stage: &mut Stage,
+    ) -> Result<Reply, BoxError> {
+        let budget = if request.method() == Method::GET {
+            &self.budget
+        } else {
+            &self.budget_of_writes
+        };
+        let mut connection = match self.pool.take(origin, now) {
+            Some(idle) => idle,
+            None => Box::pin(self.pool.connect(origin)).await?,
+        };
+        connection.address(origin, &mut request)?;
+
+        *stage = Stage::Sent;
+        let (head, body) = connection.send(request).await?.into_parts();
+
+        *stage = Stage::Answered(head.status);
+        let (body, memory) = body::read(&mut connection, body, self.max_body, budget).await?;
+        self.pool.give_back(origin, connection, now);
         Ok(Reply {
             status: head.status,
             headers: head.headers,
@@ -185,33 +208,16 @@ impl Http {
         })
     }
 
-    /// Sends a request, and waits for the head of its answer.
-    async fn send_until(
-        &self,
-        deadline: Instant,
-        mut request: Request<Full<Bytes>>,
-    ) -> Result<Response<Incoming>, ExchangeError> {
-        // The client fills this in when it gives the request a connection, before it writes to it.
-        let connection = capture_connection(&mut request);
-        let cause = match timeout_at(deadline, self.pool.send(request)).await {
-            Ok(Ok(response)) => return Ok(response),
-            // Any connection that it had before was closed with nothing written.
-            Ok(Err(error)) if error.is_connect() => {
-                return Err(ExchangeError::NeverSent(client_cause(&error)));
-            }
-            Ok(Err(error)) => client_cause(&error),
-            Err(_) => self.timeout_message(),
-        };
-        if connection.connection_metadata().is_some() {
-            Err(ExchangeError::MaybeSent(cause))
-        } else {
-            Err(ExchangeError::NeverSent(cause))
-        }
-    }
-
     fn timeout_message(&self) -> String {
         format!("no whole answer within {}", self.timeout_setting)
     }
+}
+
+/// How far an exchange has got.
+enum Stage {
+    Connecting,
+    Sent,
+    Answered(StatusCode),
 }
 
 /// How far a failed exchange got, and why it failed.
@@ -222,27 +228,28 @@ enum ExchangeError {
     Body(StatusCode, BoxError),
 }
 
-/// Builds a request, or returns `None` if `url` is not an absolute URL.
+/// Splits `url` into its origin and a request for the rest. Returns `None` if it is not an absolute
+/// URL.
 fn build_request(
     method: Method,
     url: &str,
     mut headers: HeaderMap,
     body: Bytes,
-) -> Option<Request<Full<Bytes>>> {
-    let uri: Uri = url.parse().ok()?;
-    headers.insert(HOST, uri.authority()?.as_str().try_into().ok()?);
+) -> Option<(&str, Request<Full<Bytes>>)> {
+    let (_, after_scheme) = url.split_once("://")?;
+    let rest = after_scheme.trim_start_matches(|c| !matches!(c, '/' | '?'));
+    let origin = &url[..url.len() - rest.len()];
     headers.entry(USER_AGENT).or_insert(AGENT);
 
     let mut request = Request::new(Full::new(body));
     *request.method_mut() = method;
-    *request.uri_mut() = uri;
     *request.headers_mut() = headers;
-    Some(request)
-}
-
-/// Describes a client error by its causes. Its own text names only one of hyper-util's variants.
-fn client_cause(error: &legacy::Error) -> String {
-    causes(error.source().unwrap_or(error))
+    *request.uri_mut() = if rest.starts_with('/') {
+        rest.parse().ok()?
+    } else {
+        format!("/{rest}").parse().ok()?
+    };
+    Some((origin, request))
 }
 
 /// The value of an `Authorization` header.
