@@ -21,6 +21,13 @@ pub fn non_empty<'de, D: Deserializer<'de>>(from: D) -> Result<String, D::Error>
     Ok(text)
 }
 
+/// Reads a number that may be left out. Without this, an empty one would count as left out too.
+pub fn optional_number<'de, D: Deserializer<'de>, N: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<N>, D::Error> {
+    N::deserialize(from).map(Some)
+}
+
 /// A table or view, as its parameter given once for each name: `on=main&on=sales&on=orders`.
 pub mod dataset {
     use icefront_core::catalog::Ident;

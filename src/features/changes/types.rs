@@ -19,6 +19,7 @@ pub struct ChangesQuery {
     #[param(inline)]
     pub on: ObjectPath,
     /// How many seconds to wait, up to 60, if there is no change yet.
+    #[serde(default, deserialize_with = "query::optional_number")]
     pub wait: Option<u32>,
     /// The newest changes, in place of those after a cursor.
     #[serde(default, deserialize_with = "query::flag")]

@@ -102,6 +102,7 @@ pub struct HistoryQuery {
     #[param(value_type = ObjectPath, inline)]
     pub on: Ident,
     /// Only this snapshot.
+    #[serde(default, deserialize_with = "query::optional_number")]
     pub snapshot: Option<i64>,
 }
 

@@ -150,3 +150,32 @@ async fn a_wrong_answer_to_the_command_line_fails_its_test() {
     world.gateway.base = gateway_with_extra_field(&world).await;
     world.run("tree").await.exits(0);
 }
+
+#[tokio::test]
+async fn no_number_in_a_query_may_be_empty() {
+    let world = World::new().await;
+    let document = world.admin.get("/api/v1/openapi.json").await.is(200);
+    let mut tried = Vec::new();
+    for (path, operations) in document["paths"].as_object().unwrap() {
+        let path = path.replace("{workspace}", "acme");
+        for (method, operation) in operations.as_object().unwrap() {
+            for parameter in operation["parameters"].as_array().into_iter().flatten() {
+                let types = parameter["schema"]["type"].to_string();
+                let is_number = types.contains("integer") || types.contains("number");
+                if parameter["in"] != "query" || !is_number {
+                    continue;
+                }
+                let name = parameter["name"].as_str().unwrap();
+                world
+                    .admin
+                    .send(&method.to_uppercase(), &format!("{path}?{name}="), "")
+                    .await
+                    .refused(400, &format!("query parameter `{name}`"));
+                tried.push(name);
+            }
+        }
+    }
+    for name in ["wait", "snapshot", "limit", "depth"] {
+        assert!(tried.contains(&name), "{tried:?}");
+    }
+}
