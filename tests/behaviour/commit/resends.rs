@@ -87,15 +87,7 @@ async fn db_a_commit_goes_on_after_its_client_hangs_up_and_a_resend_waits_for_it
     tokio::join!(elsewhere.post("$/orders", &commit), release)
         .0
         .is(200);
-    assert_eq!(
-        world
-            .upstream_proxy
-            .take()
-            .iter()
-            .filter(|request| request.is_commit())
-            .count(),
-        1
-    );
+    assert_eq!(world.upstream_proxy.take_commit_count(), 1);
     assert_eq!(snapshot_ids(&world.only_upstream_table().await), [1]);
 }
 
@@ -168,13 +160,7 @@ async fn a_resend_by_a_disabled_principal_succeeds_and_shows_only_its_own_commit
         .await
         .refused(401, "has ended");
     writer.get("$/orders").await.is(401);
-    assert!(
-        !world
-            .upstream_proxy
-            .take()
-            .iter()
-            .any(ProxiedRequest::is_commit)
-    );
+    assert_eq!(world.upstream_proxy.take_commit_count(), 0);
 
     // With no ledger, a genuine token's commit may be a resend. One with a wrong signature needs no ledger.
     world.index.set_down(true).await;

@@ -85,13 +85,7 @@ async fn db_a_transaction_waits_for_as_long_as_an_earlier_commit_may_land_and_a_
     write(&world.admin, &["orders"], 2)
         .await
         .refused(503, "Earlier commits to the same table");
-    assert!(
-        !world
-            .upstream_proxy
-            .take()
-            .iter()
-            .any(ProxiedRequest::is_commit)
-    );
+    assert_eq!(world.upstream_proxy.take_commit_count(), 0);
     write(&world.admin, &["orders"], 3).await.is(200);
     world.wait_until_settled().await;
     write(&world.admin, &["orders"], 4).await.is(204);
@@ -212,15 +206,7 @@ async fn db_commits_to_one_table_go_upstream_one_at_a_time() {
             .post("$/other", &set_property("a", "b"))
             .await
             .is(200);
-        assert_eq!(
-            world
-                .upstream_proxy
-                .take()
-                .iter()
-                .filter(|request| request.is_commit())
-                .count(),
-            2
-        );
+        assert_eq!(world.upstream_proxy.take_commit_count(), 2);
         gate.open();
     };
     let writers = futures_util::future::join_all(

@@ -215,6 +215,15 @@ impl Proxy {
         std::mem::take(&mut self.state.lock().unwrap().requests)
     }
 
+    /// Takes the requests as [`Self::take`] does, and returns how many of them are commits.
+    pub fn take_commit_count(&self) -> usize {
+        let requests = self.take();
+        requests
+            .iter()
+            .filter(|request| request.is_commit())
+            .count()
+    }
+
     async fn pass(
         self,
         message: Request<Incoming>,

@@ -33,14 +33,7 @@ impl World {
             .post("~/transactions/commit", &transaction(&[("orders", commit)]))
             .await
             .refused(403, saying);
-        assert!(
-            !self
-                .upstream_proxy
-                .take()
-                .iter()
-                .any(ProxiedRequest::is_commit),
-            "{saying}"
-        );
+        assert_eq!(self.upstream_proxy.take_commit_count(), 0, "{saying}");
     }
 
     async fn assert_accepted(&self, commit: Value) {

@@ -70,15 +70,7 @@ async fn db_a_job_goes_back_in_one_transaction_and_that_undo_can_be_undone() {
         (heads(admin).await, &done["tables"], &done["atomic"]),
         (BEFORE, &plan["tables"], &json!(true))
     );
-    assert_eq!(
-        world
-            .upstream_proxy
-            .take()
-            .iter()
-            .filter(|request| request.is_commit())
-            .count(),
-        1
-    );
+    assert_eq!(world.upstream_proxy.take_commit_count(), 1);
     let id = done["id"].as_str().unwrap();
     let report = admin.get(&format!("@/operations/{id}")).await.is(200);
     assert_eq!(
