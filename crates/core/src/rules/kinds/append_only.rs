@@ -357,16 +357,4 @@ mod tests {
             );
         }
     }
-
-    #[test]
-    fn a_table_may_be_created_renamed_or_brought_in() {
-        for act in [
-            Act::Create,
-            Act::Rename,
-            Act::RegisterOrMoveIn,
-            Act::WriteFiles,
-        ] {
-            assert_eq!(AppendOnly.judge(act), Holds);
-        }
-    }
 }

@@ -1,4 +1,4 @@
-//! Builders for the tables of cases of every kind of rule.
+//! Builders for the tables of cases of every kind of rule, and the cases that kinds share.
 
 use serde_json::{Value, json};
 
@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::protocol::table_state::TableState;
 use crate::protocol::updates::{Step, Updates};
 use crate::rules::NewRule;
+use crate::rules::act::{Act, Verdict};
 use crate::rules::stats::{Content, FileStats};
 
 /// Reads a rule from its kind and fields, as a request has them.
@@ -129,5 +130,19 @@ pub fn file(content: Content, rows: u64) -> FileStats {
         content,
         rows,
         columns: Vec::new(),
+    }
+}
+
+#[test]
+fn rules_about_commits_let_a_table_be_created_renamed_or_brought_in() {
+    for rule in [RuleSpec::AppendOnly, RuleSpec::StableSchema] {
+        for act in [
+            Act::Create,
+            Act::Rename,
+            Act::RegisterOrMoveIn,
+            Act::WriteFiles,
+        ] {
+            assert_eq!(rule.logic().judge(act), Verdict::Holds, "{rule}");
+        }
     }
 }

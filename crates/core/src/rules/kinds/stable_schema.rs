@@ -400,16 +400,4 @@ mod tests {
             assert_eq!(StableSchema.advice(act), Some("Add a column instead"));
         }
     }
-
-    #[test]
-    fn a_table_may_be_created_renamed_or_brought_in() {
-        for act in [
-            Act::Create,
-            Act::Rename,
-            Act::RegisterOrMoveIn,
-            Act::WriteFiles,
-        ] {
-            assert_eq!(StableSchema.judge(act), Holds);
-        }
-    }
 }
