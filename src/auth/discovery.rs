@@ -10,6 +10,7 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, Method};
 use icefront_core::error::{Blame, ErrorKind, Result};
 use icefront_runtime::config::{self, Secret};
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::http::{Http, authorization};
 use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::{Jwk, PublicKeyUse};
@@ -92,6 +93,7 @@ impl Discovery {
 
     /// Fetches the keys, unless that was just done. Returns how the last fetch went.
     async fn refresh_keys(&self) -> Result<(), String> {
+        let _waiting = Wait::Issuer.begin();
         let mut last_fetch = self.last_key_fetch.lock().await;
         if let Some(last) = &*last_fetch
             && last.ended_at.elapsed() < MIN_FETCH_INTERVAL
@@ -127,6 +129,7 @@ impl Discovery {
     /// The issuer's discovery document. Even a failure is cached briefly, since anyone can begin a
     /// sign-in.
     pub async fn document(&self) -> Result<DiscoveryDocument> {
+        let _waiting = Wait::Issuer.begin();
         let mut last_fetch = self.last_document_fetch.lock().await;
         if let Some(last) = &*last_fetch {
             let max_age = if last.result.is_ok() {

@@ -8,6 +8,7 @@ use http::header::AUTHORIZATION;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::time::Millis;
 use icefront_runtime::config::Secret;
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::Failure;
 use icefront_upstream::http::{Http, authorization, basic_credentials, form};
 use oauth2::basic::{
@@ -241,6 +242,7 @@ impl<'c> AsyncHttpClient<'c> for OAuthClient {
         Box::pin(async move {
             let (head, body) = request.into_parts();
             let url = head.uri.to_string();
+            let _waiting = Wait::Issuer.begin();
             let sent = self.http.send(head.method, &url, head.headers, body.into());
             let reply = sent.await.map_err(no_answer)?;
 

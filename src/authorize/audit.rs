@@ -62,6 +62,7 @@ impl Audit {
     /// Takes the decisions of a request. Those of a read are counted at once, and those of a write
     /// wait for [`Self::finish`].
     pub(super) fn record(&self, call: &Call, decisions: Vec<Decision>) {
+        call.trace.note_decisions(&decisions, call.label.as_ref());
         let labelled = decisions.into_iter().map(|mut decision| {
             decision.operation = decision.operation.or_else(|| call.label.clone());
             decision

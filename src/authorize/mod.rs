@@ -9,6 +9,7 @@
 mod audit;
 mod call;
 mod inputs;
+mod logged_names;
 mod pending_audit;
 mod pinned;
 mod recorded_commit;

@@ -6,8 +6,8 @@ use icefront_core::catalog::{Dataset, Lifecycle};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::time::Millis;
 use icefront_index::LedgerFilter;
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::retry_delays;
-use tokio::time::sleep;
 
 use super::Datasets;
 
@@ -44,7 +44,7 @@ impl Datasets {
             if self.index.entries(open_commits).await?.is_empty() {
                 break;
             }
-            sleep(pause).await;
+            Wait::Upstream.sleep(pause).await;
         }
         Ok(())
     }

@@ -1,20 +1,21 @@
 //! What every request passes through on its way to the API and back: routing, tracing, compression,
-//! metrics.
+//! metrics and the access log.
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use http::{Extensions, HeaderMap, HeaderValue, Method, StatusCode};
+use http::{Extensions, HeaderMap, HeaderValue, Method};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::{METRICS, REQUEST_ID, TRACEPARENT, Trace};
 use uuid::Uuid;
 
-use super::compress;
+use super::access_log::AccessLine;
 use super::compress::Compressor;
 use super::outgoing::{Outbox, Outgoing};
 use super::peer::Peer;
+use super::{compress, server_timing};
 use crate::http::response;
 use crate::server::api::route::{Open, Route};
 use crate::server::api::{Api, Request};
@@ -53,12 +54,12 @@ impl Stack {
         request: Request,
         peer: Arc<Peer>,
     ) -> Result<http::Response<Outgoing>, Infallible> {
-        let started = Instant::now();
         let trace = new_trace(request.headers());
         let is_head = request.method() == Method::HEAD;
         let accepts_gzip = compress::is_accepted(request.headers());
         let route = self.route(&request);
         let is_java = crate::server::api::is_java(request.headers());
+        let line = AccessLine::new(&self.api, &trace, route.as_ref().ok().copied());
 
         let mut response = match &route {
             Ok(route) => {
@@ -84,11 +85,10 @@ impl Stack {
             .headers_mut()
             .insert(REQUEST_ID, trace.request_id.clone());
 
-        let name = route.map_or("unknown", |route| route.spec().name);
-        let status = response.status();
-        let elapsed = started.elapsed();
-        METRICS.observe(name, status, elapsed, &trace);
-        log_answer(&trace, name, status, elapsed, failure.as_ref());
+        let timing = trace.timing();
+        server_timing::add(&mut response, &trace, &timing);
+        METRICS.observe(line.route_name(), response.status(), &timing);
+        line.finish(&response, failure.as_ref(), &timing);
         Ok(response.map(|body| self.outbox.send(body, &peer)))
     }
 
@@ -130,44 +130,9 @@ impl Stack {
     }
 }
 
-/// Logs a failure of the server as a warning, and any other answer at debug level.
-fn log_answer(
-    trace: &Trace,
-    route: &str,
-    status: StatusCode,
-    elapsed: Duration,
-    failure: Option<&Error>,
-) {
-    let request_id = trace.id();
-    let blame = failure.map(|error| <&str>::from(error.blame()));
-    let cause = failure.and_then(Error::cause).map(tracing::field::display);
-    let is_server_error = status.is_server_error();
-    let status = status.as_u16();
-    if is_server_error {
-        tracing::warn!(
-            request_id,
-            route,
-            status,
-            ?elapsed,
-            blame,
-            cause,
-            "answered"
-        );
-    } else {
-        tracing::debug!(
-            request_id,
-            route,
-            status,
-            ?elapsed,
-            blame,
-            cause,
-            "answered"
-        );
-    }
-}
-
 /// Starts a request's trace. A client's own ids are kept if they are safe to write to a log.
 fn new_trace(headers: &HeaderMap) -> Arc<Trace> {
+    let started = Instant::now();
     let client_id = |name| {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(byte);
         headers
@@ -185,5 +150,6 @@ fn new_trace(headers: &HeaderMap) -> Arc<Trace> {
     Trace::new(
         client_id(REQUEST_ID).unwrap_or_else(generate),
         client_id(TRACEPARENT),
+        started,
     )
 }

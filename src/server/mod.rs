@@ -1,5 +1,6 @@
 //! The HTTP server: binds the listeners, serves them, and shuts down gracefully.
 
+mod access_log;
 pub mod api;
 mod compress;
 mod connections;
@@ -7,6 +8,7 @@ mod header_case;
 mod layers;
 mod outgoing;
 mod peer;
+mod server_timing;
 mod tls;
 mod workers;
 

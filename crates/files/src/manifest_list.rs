@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use iceberg::spec::{FormatVersion, ManifestFile, ManifestList};
 use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
+use icefront_runtime::telemetry::Wait;
 
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
@@ -79,7 +80,13 @@ impl TableFiles<'_> {
 
         let key = (self.permit.dataset().id, path.clone());
         let cache = &self.files.list_cache;
-        self.with_deadline(cache.get_or_insert_async(&key, self.read_list(path)))
+        // This counts the wait for another request's read. Its own read counts its waits itself.
+        let waiting = Wait::Store.begin();
+        let read = async move {
+            drop(waiting);
+            self.read_list(path).await
+        };
+        self.with_deadline(cache.get_or_insert_async(&key, read))
             .await
     }
 

@@ -12,6 +12,7 @@ use icefront_core::catalog::Location;
 use icefront_core::error::{Blame, ErrorKind};
 use icefront_runtime::concurrency::blocking;
 use icefront_runtime::config;
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{Failure, S3Request};
 
@@ -98,7 +99,9 @@ impl TableFiles<'_> {
         range: Option<Range<u64>>,
     ) -> Result<Bytes> {
         let io_fault = |error| FileError::from_io(path, &error);
-        let metadata = tokio::fs::metadata(&file).await.map_err(io_fault)?;
+        let metadata = on_disk(tokio::fs::metadata(&file))
+            .await
+            .map_err(io_fault)?;
         let Range { start, end } = range.unwrap_or(0..metadata.len());
         if end - start > self.limits().max_file.as_u64() {
             return Err(self.too_large(path));
@@ -106,7 +109,7 @@ impl TableFiles<'_> {
         let size = usize::try_from(end - start).map_err(|_| self.too_large(path))?;
 
         let reservation = self.files.upstream.http.budget().reserve(size).await;
-        let bytes = blocking(move || read_at(&file, start, size))
+        let bytes = on_disk(blocking(move || read_at(&file, start, size)))
             .await
             .map_err(io_fault)?;
         Ok(Bytes::from_owner(BudgetedBytes {
@@ -126,7 +129,7 @@ impl TableFiles<'_> {
                     };
                     self.send_s3(path, request).await.map(drop)
                 }
-                ResolvedFile::Local(file) => blocking(move || write_new(&file, &body))
+                ResolvedFile::Local(file) => on_disk(blocking(move || write_new(&file, &body)))
                     .await
                     .map_err(|error| FileError::from_io(path, &error)),
             }
@@ -153,7 +156,7 @@ impl TableFiles<'_> {
             let is_direct = follows_no_link(&root, &folder, &local_file)?;
             Ok(is_direct.then_some(local_file))
         };
-        match blocking(check).await {
+        match on_disk(blocking(check)).await {
             Ok(Some(local_file)) => Ok(ResolvedFile::Local(local_file)),
             Ok(None) => Err(FileError::Invalid(format!(
                 "{} is behind a link, or no plain file",
@@ -278,6 +281,12 @@ fn cannot_sign(error: &anyhow::Error) -> FileError {
     let cause = format!("{error:#}");
     let error = ErrorKind::Unavailable.with(format!("a request cannot be signed: {cause}"));
     FileError::Transient(error.caused_by(Blame::Upstream, cause))
+}
+
+/// Counts work on this machine's disk as a wait for the store.
+pub(crate) async fn on_disk<T>(work: impl Future<Output = T>) -> T {
+    let _waiting = Wait::Store.begin();
+    work.await
 }
 
 fn read_at(path: &Path, start: u64, size: usize) -> io::Result<Vec<u8>> {

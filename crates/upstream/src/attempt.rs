@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use icefront_core::error::Error;
+use icefront_runtime::telemetry::Wait;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::failure::Failure;
@@ -94,7 +95,9 @@ where
             if let Some(proof) = self.find_proof_if_any().await {
                 return Outcome::Landed(proof);
             }
-            sleep(pauses.next().unwrap_or_default()).await;
+            Wait::Upstream
+                .sleep(pauses.next().unwrap_or_default())
+                .await;
         }
 
         *lock = None;
@@ -105,7 +108,9 @@ where
             if let Some(proof) = (self.find_proof)(*accepted).await {
                 return Outcome::Landed(proof);
             }
-            sleep(pauses.next().unwrap_or_default()).await;
+            Wait::Upstream
+                .sleep(pauses.next().unwrap_or_default())
+                .await;
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 use arc_swap::ArcSwapOption;
 use http::{HeaderMap, HeaderValue};
 use icefront_runtime::config;
+use icefront_runtime::telemetry::Wait;
 
 use crate::failure::Failure;
 use crate::http::{Http, authorization};
@@ -104,7 +105,10 @@ impl RenewableToken {
             Ok(guard) => guard,
             Err(_) => match self.unexpired(refused) {
                 Some(header) => return Ok(header),
-                None => self.renewing.lock().await,
+                None => {
+                    let _waiting = Wait::Upstream.begin();
+                    self.renewing.lock().await
+                }
             },
         };
         // Another request may have renewed it meanwhile.

@@ -11,6 +11,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Location, Properties};
 use icefront_core::protocol::path::encode;
+use icefront_runtime::telemetry::Wait;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -140,6 +141,7 @@ impl Upstream {
         }
 
         let http = self.http.with_max_body(request.max_answer);
+        let _waiting = Wait::Store.begin();
         Ok(http.send(method, &url, headers, request.body).await)
     }
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_runtime::concurrency::SingleFlight;
-use icefront_runtime::telemetry::Wait;
 
 /// A [`SingleFlight`] for requests about datasets.
 ///
@@ -33,14 +32,12 @@ impl<K: Hash + Eq + Clone, T: Clone> DatasetSingleFlight<K, T> {
         Fut: Future<Output = Result<T>>,
     {
         let key = (Arc::as_ptr(permit.dataset()).addr(), key);
-        // This counts the wait for another caller's request. A caller's own counts its wait itself.
-        let mut waiting = Some(Wait::Upstream.begin());
+        let mut is_from_another_caller = true;
         let fetch_for_all = || {
-            waiting = None;
+            is_from_another_caller = false;
             fetch()
         };
         let result = self.0.share(&key, fetch_for_all).await;
-        let is_from_another_caller = waiting.take().is_some();
 
         // A refusal names the table as its sender knows it, which may be in another workspace.
         if is_from_another_caller && result.as_ref().is_err_and(is_refusal) {

@@ -10,8 +10,9 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::rules::{Rule, RuleMode};
 use icefront_index::LedgerFilter;
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::retry_delays;
-use tokio::time::{sleep, timeout_at};
+use tokio::time::timeout_at;
 
 use super::RuleService;
 use crate::authorize::Call;
@@ -48,7 +49,7 @@ impl RuleService {
                 if earlier.is_empty() {
                     break;
                 }
-                sleep(pause).await;
+                Wait::Upstream.sleep(pause).await;
                 let entries = self.open_entries(workspace).await?;
                 let still_open: BTreeSet<_> = entries.iter().map(|entry| entry.commit).collect();
                 earlier.retain(|commit, _| still_open.contains(commit));

@@ -34,6 +34,7 @@ impl Api {
         let Some(identity) = tokens.identify_with_grace(token, 2 * REPLAY_WINDOW).await else {
             return Err(refusal);
         };
+        trace.note_caller(&identity);
 
         let prepayment = self
             .expired_token_throttle

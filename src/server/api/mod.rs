@@ -48,7 +48,7 @@ pub struct Api {
     /// Throttles expired tokens separately, so that a leaked one cannot slow its principal.
     expired_token_throttle: RefusalThrottle,
     /// The header that names the operation of a request, or of a commit in its response.
-    operation_header: HeaderName,
+    pub operation_header: HeaderName,
     /// The runtime that writes run on.
     write_runtime: tokio::runtime::Handle,
     query_threads: QueryThreads,

@@ -200,7 +200,9 @@ impl Api {
             ErrorKind::Unauthenticated
                 .with("Send a bearer token. A service principal gets one from /v1/oauth/tokens")
         })?;
-        self.components.authenticator.authenticate(token).await
+        let identity = self.components.authenticator.authenticate(token).await?;
+        Trace::with_current(|trace| trace.note_caller(&identity));
+        Ok(identity)
     }
 
     /// Builds the [`Call`] by which components know who asks, and in which workspace.

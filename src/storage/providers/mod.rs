@@ -14,6 +14,7 @@ use icefront_core::catalog::Properties;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::protocol::loaded::Credential;
 use icefront_runtime::config::{self, Readers};
+use icefront_runtime::telemetry::Wait;
 use icefront_upstream::http::Http;
 
 pub(super) use self::keys::KeyScope;
@@ -38,7 +39,10 @@ impl Provider {
     /// far as the provider allows.
     pub async fn keys(&self, scope: KeyScope<'_>) -> Result<Vec<Credential>> {
         let issued = match self {
-            Self::Sts(sts) => Box::pin(sts.issue(scope)).await,
+            Self::Sts(sts) => {
+                let _waiting = Wait::Store.begin();
+                Box::pin(sts.issue(scope)).await
+            }
             Self::R2(r2) => r2.issue(scope),
         };
         let issued = issued.map_err(|error| self.explain(&error))?;

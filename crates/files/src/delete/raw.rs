@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::TableFiles;
 use crate::fault::{FileError, Result, quoted_name};
 use crate::services::S3Access;
-use crate::store::ResolvedFile;
+use crate::store::{ResolvedFile, on_disk};
 
 pub(super) const MAX_CONCURRENT_DELETES: usize = 16;
 /// The most files in one page of a local folder's listing.
@@ -114,7 +114,7 @@ impl TableFiles<'_> {
             }
             Folder::Local(path) => {
                 let root = path.clone();
-                let files = blocking(move || list_local(root))
+                let files = on_disk(blocking(move || list_local(root)))
                     .await
                     .map_err(|error| FileError::from_io(&path.to_string_lossy(), &error))?;
                 let next_token = (files.len() >= LOCAL_PAGE_FILES).then(String::new);
@@ -142,7 +142,7 @@ impl TableFiles<'_> {
                 let page = self.list_s3(location, access.as_ref(), &path, None).await?;
                 Ok(page.files.contains(key))
             }
-            Folder::Local(_) => tokio::fs::try_exists(key)
+            Folder::Local(_) => on_disk(tokio::fs::try_exists(key))
                 .await
                 .map_err(|error| FileError::from_io(&path, &error)),
         }
@@ -192,7 +192,7 @@ impl TableFiles<'_> {
 }
 
 async fn delete_local(path: &Path) -> Result<()> {
-    match tokio::fs::remove_file(path).await {
+    match on_disk(tokio::fs::remove_file(path)).await {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(FileError::from_io(&path.to_string_lossy(), &error))
         }

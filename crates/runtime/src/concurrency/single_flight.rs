@@ -10,6 +10,8 @@ use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 
+use crate::telemetry::SharedWork;
+
 /// How long a running fetch can hold up the next one. It may be stuck where the next would not be.
 const MAX_WAIT: Duration = Duration::from_secs(2);
 
@@ -32,6 +34,8 @@ struct KeyState<T> {
     /// Where the result of the next fetch will go, if a caller waits for one that has not begun.
     next: Option<Arc<OnceCell<T>>>,
     callers: usize,
+    /// Times the fetches for all who wait for them.
+    work: SharedWork,
 }
 
 /// Counts as one of a key's callers until it is dropped. The last one removes the key.
@@ -67,18 +71,22 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
         let shard = &self.shards[usize::from(lowest_byte)];
         let running;
         let result;
+        let work;
         {
             let mut states = shard.lock();
             let state = states.entry(key.clone()).or_insert_with(|| KeyState {
                 running: Arc::default(),
                 next: None,
                 callers: 0,
+                work: SharedWork::default(),
             });
             state.callers += 1;
             running = state.running.clone();
             result = state.next.get_or_insert_default().clone();
+            work = state.work.clone();
         }
         let _caller = CallerGuard { shard, key };
+        let _following = work.follow(None);
 
         let fetch_for_all = async || {
             let _running = match running.try_lock() {
@@ -89,7 +97,7 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
             if let Some(state) = shard.lock().get_mut(key) {
                 state.next.take_if(|next| Arc::ptr_eq(next, &result));
             }
-            fetch().await
+            work.run(fetch).await
         };
         result.get_or_init(fetch_for_all).await.clone()
     }
@@ -98,8 +106,38 @@ impl<K: Hash + Eq + Clone, T: Clone> SingleFlight<K, T> {
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
+    use std::time::Instant;
+
+    use http::HeaderValue;
 
     use super::*;
+    use crate::telemetry::{Trace, Wait};
+
+    #[tokio::test]
+    async fn a_caller_has_waited_for_whomever_the_fetches_waited_for() {
+        let flights = SingleFlight::default();
+        let pause = Duration::from_millis(20);
+        let traces =
+            [(); 3].map(|()| Trace::new(HeaderValue::from_static("id"), None, Instant::now()));
+        // The first fetch waits for the store, and the one that the other two share for the Index.
+        let waits = [Wait::Store, Wait::Index, Wait::Upstream];
+        let calls = traces.iter().zip(waits).map(|(trace, wait)| {
+            let call = flights.share(&(), move || wait.sleep(pause));
+            trace.clone().over(call)
+        });
+        futures_util::future::join_all(calls).await;
+
+        let has_waited =
+            |trace: &Arc<Trace>| waits.map(|wait| !trace.timing().waited(wait).is_zero());
+        assert_eq!(
+            traces.each_ref().map(has_waited),
+            [
+                [true, false, false],
+                [true, true, false],
+                [true, true, false]
+            ]
+        );
+    }
 
     #[tokio::test]
     async fn callers_that_arrive_during_a_fetch_share_the_next() {

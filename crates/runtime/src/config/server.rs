@@ -87,7 +87,9 @@ section! {
     /// What is logged, and in which format.
     Log {
         level: String = "info".into(),
-        format: LogFormat = LogFormat::Text
+        format: LogFormat = LogFormat::Text,
+        #[serde(with = "humantime_serde")]
+        slow_request: Duration = Duration::from_secs(1),
     }
 }
 

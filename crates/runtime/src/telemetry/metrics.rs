@@ -1,7 +1,6 @@
 //! Every metric. No label holds a name that a user chose.
 
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use icefront_core::rules::{RuleKind, RuleMode};
 use prometheus::core::Collector;
@@ -11,7 +10,7 @@ use prometheus::{
     TextEncoder,
 };
 
-use super::trace::{Trace, Wait};
+use super::trace::{Timing, Wait};
 use crate::concurrency::PerThread;
 
 pub static METRICS: LazyLock<Metrics> =
@@ -32,6 +31,7 @@ pub struct Metrics {
     own_seconds: HistogramVec,
     upstream_seconds: HistogramVec,
     index_seconds: HistogramVec,
+    store_seconds: HistogramVec,
     pub requests_in_flight: IntGauge,
     pub connections: IntGauge,
     pub upstream_failures: IntCounterVec,
@@ -104,6 +104,10 @@ impl Metrics {
             index_seconds: histogram(
                 "icefront_index_wait_seconds",
                 "The part spent on the Index, if any.",
+            )?,
+            store_seconds: histogram(
+                "icefront_store_wait_seconds",
+                "The part spent on the object store and STS, if any.",
             )?,
             requests_in_flight: gauge("icefront_requests_in_flight", "Requests being worked on.")?,
             connections: gauge("icefront_connections", "Open client connections.")?,
@@ -244,18 +248,12 @@ impl Metrics {
     }
 
     /// Records an answered request.
-    pub fn observe(
-        &self,
-        route: &'static str,
-        status: http::StatusCode,
-        elapsed: Duration,
-        trace: &Trace,
-    ) {
+    pub fn observe(&self, route: &'static str, status: http::StatusCode, timing: &Timing) {
         self.routes
             .lock_local()
             .entry(route)
             .or_insert_with(|| RouteMetrics::new(route))
-            .observe(status, elapsed, trace);
+            .observe(status, timing);
     }
 
     pub fn count_cache_hit(&self) {
@@ -294,6 +292,7 @@ struct RouteMetrics {
     own: LocalHistogram,
     upstream: LocalHistogram,
     index: LocalHistogram,
+    store: LocalHistogram,
 }
 
 impl RouteMetrics {
@@ -305,17 +304,24 @@ impl RouteMetrics {
             own: METRICS.own_seconds.with_label_values(&[route]).local(),
             upstream: METRICS.upstream_seconds.with_label_values(&[route]).local(),
             index: METRICS.index_seconds.with_label_values(&[route]).local(),
+            store: METRICS.store_seconds.with_label_values(&[route]).local(),
         }
     }
 
     fn flush(&self) {
         self.ok.flush();
-        for histogram in [&self.total, &self.own, &self.upstream, &self.index] {
+        for histogram in [
+            &self.total,
+            &self.own,
+            &self.upstream,
+            &self.index,
+            &self.store,
+        ] {
             histogram.flush();
         }
     }
 
-    fn observe(&self, status: http::StatusCode, elapsed: Duration, trace: &Trace) {
+    fn observe(&self, status: http::StatusCode, timing: &Timing) {
         match status {
             http::StatusCode::OK => self.ok.inc(),
             other => METRICS
@@ -324,12 +330,14 @@ impl RouteMetrics {
                 .inc(),
         }
 
-        let upstream = trace.waited(Wait::Upstream);
-        let index = trace.waited(Wait::Index);
-        let own = elapsed.saturating_sub(upstream + index + trace.waited(Wait::Client));
-        self.total.observe(elapsed.as_secs_f64());
-        self.own.observe(own.as_secs_f64());
-        for (histogram, waited) in [(&self.upstream, upstream), (&self.index, index)] {
+        self.total.observe(timing.total().as_secs_f64());
+        self.own.observe(timing.own().as_secs_f64());
+        for (histogram, wait) in [
+            (&self.upstream, Wait::Upstream),
+            (&self.index, Wait::Index),
+            (&self.store, Wait::Store),
+        ] {
+            let waited = timing.waited(wait);
             if !waited.is_zero() {
                 histogram.observe(waited.as_secs_f64());
             }

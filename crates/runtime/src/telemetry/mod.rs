@@ -1,6 +1,7 @@
 //! Logs, metrics, and the trace that follows a request through its work.
 
 mod metrics;
+mod stopwatch;
 mod trace;
 
 use std::io::IsTerminal;
@@ -10,14 +11,21 @@ use tracing_subscriber::EnvFilter;
 use tracing_subscriber::filter::LevelFilter;
 
 pub use self::metrics::METRICS;
-pub use self::trace::{Trace, Wait};
+pub use self::trace::{SharedWork, Timing, Topic, Trace, Wait};
 use crate::config::{Log, LogFormat};
 
 pub const REQUEST_ID: http::HeaderName = http::HeaderName::from_static("x-request-id");
 pub const TRACEPARENT: http::HeaderName = http::HeaderName::from_static("traceparent");
 
-/// The log filter for the directives in `log.level`.
+/// The log filter for the directives in `log.level`. A bare `debug` or `trace` applies only to
+/// icefront's own crates, since a library such as the Avro parser writes lines by the thousand.
 fn filter(level: &str) -> anyhow::Result<EnvFilter> {
+    let narrow = |directive: &str| match directive.parse::<LevelFilter>() {
+        Ok(level) if level > LevelFilter::INFO => format!("icefront={level}"),
+        _ => directive.to_owned(),
+    };
+    let directives: Vec<_> = level.split(',').map(narrow).collect();
+    let level = directives.join(",");
     // Below warnings, the database driver and the HTTP stack would print statements and headers.
     let quiet = "sqlx=error,hyper=warn,hyper_util=warn,h2=warn,rustls=warn,aws_=error";
     // The filter takes a misspelt level for a module's name, and then the leading `info` applies.
@@ -57,14 +65,32 @@ pub fn causes(error: &dyn std::error::Error) -> String {
 
 #[cfg(test)]
 mod tests {
+    use tracing::{Level, enabled};
+    use tracing_subscriber::layer::SubscriberExt;
+
     #[test]
-    fn a_level_takes_the_place_of_info() {
-        for level in ["off", "error", "warn", "debug"] {
-            let filter = super::filter(level).unwrap().to_string();
-            assert!(
-                filter.ends_with(&format!(",{level}")) && !filter.contains("info"),
-                "{filter}"
-            );
+    fn a_level_below_info_reaches_a_library_only_by_its_name() {
+        // Whether these are written: icefront's debug and info lines, and a library's debug lines
+        // and warnings.
+        for (level, expected) in [
+            ("off", [false, false, false, false]),
+            ("error", [false, false, false, false]),
+            ("warn", [false, false, false, true]),
+            ("info", [false, true, false, true]),
+            ("debug", [true, true, false, true]),
+            ("TRACE", [true, true, false, true]),
+            ("debug,apache_avro=debug", [true, true, true, true]),
+        ] {
+            let logs = tracing_subscriber::registry().with(super::filter(level).unwrap());
+            let written = tracing::subscriber::with_default(logs, || {
+                [
+                    enabled!(target: "icefront_files::store", Level::DEBUG),
+                    enabled!(target: "icefront::server", Level::INFO),
+                    enabled!(target: "apache_avro::schema", Level::DEBUG),
+                    enabled!(target: "apache_avro::schema", Level::WARN),
+                ]
+            });
+            assert_eq!(written, expected, "{level}");
         }
     }
 }
