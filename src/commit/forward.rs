@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use icefront_core::error::Result;
 use icefront_upstream::{Attempt, Outcome, Warehouse};
-use tokio::time::timeout_at;
+use tokio::time::{Instant, timeout_at};
 
 use super::Commits;
 use super::errors::{is_conflict, not_sent, too_late};
@@ -47,10 +47,7 @@ impl Commits {
         let mut entries = Entries::from(&recorded.entries);
         let mut recheck = Recheck::Due;
 
-        // Where appends are being rebased, this one is all but sure to be stale too.
-        if self.rebase_queues.is_busy(entries[0].dataset)
-            && let Some(append) = Append::of(request, recorded)
-        {
+        if let Some(append) = self.append_for_queue(request, recorded, &mut lock).await {
             match Box::pin(self.rebase_unsent(request, recorded, append, lock)).await {
                 RebaseResult::Finished(forwarded) => return forwarded,
                 RebaseResult::Declined(declined) => {
@@ -61,19 +58,21 @@ impl Commits {
             }
         }
 
+        let began = Instant::now();
         let forwarded = self
             .forward_unchanged(request, recorded, entries, lock, recheck)
             .await;
 
-        // Only the upstream's conflict leads to a rebase. One from `recheck` comes with no lock.
         if let Outcome::Refused(refusal) = &forwarded.outcome
             && is_conflict(refusal)
-            && forwarded.lock.is_some()
             && let Some(append) = Append::of(request, recorded)
         {
             let conflict = refusal.clone();
-            return Box::pin(self.rebase_refused(request, recorded, append, forwarded, conflict))
-                .await;
+            let took = began.elapsed();
+            return Box::pin(
+                self.rebase_refused(request, recorded, append, forwarded, conflict, took),
+            )
+            .await;
         }
         forwarded
     }

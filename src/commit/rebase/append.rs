@@ -49,22 +49,29 @@ pub(crate) struct Append {
     pub(super) writer: Caller,
     /// The snapshot as its client sent it.
     pub(super) added: AddedSnapshot,
-    /// The whole snapshot with its stamp: an object, whose `summary` is an object of strings.
+    /// The whole snapshot with its stamp. If there is no `obstacle`, it is an object, whose
+    /// `summary` is an object of strings.
     pub(super) snapshot: Value,
     /// The client's requirements, but for the one on its branch.
     pub(super) requirements: Vec<Box<RawValue>>,
+    /// Why it cannot be rebased, whatever its table holds.
+    pub(super) obstacle: Option<&'static str>,
 }
 
 impl Append {
-    /// Reads a commit as an append that may be rebased, if it is one.
+    pub(super) const JUDGED_ON_TABLE: &str = "a rule has to judge it on the table as that is now";
+
+    /// Whether a commit has the shape of an append. Unlike [`Self::of`], this parses nothing.
+    pub(super) fn is_shape_of(request: &Request<'_>) -> bool {
+        matches!(&request.changes[..], [change] if appended_branch(change).is_some())
+    }
+
+    /// Reads a commit as an append, if it is one.
     pub(in crate::commit) fn of(request: &Request<'_>, recorded: &Recorded) -> Option<Self> {
         let ([change], [allowed]) = (&request.changes[..], recorded.authorized.changes()) else {
             return None;
         };
         let (branch, parent) = appended_branch(change)?;
-        if allowed.needs_table || recorded.competes_with_watched {
-            return None;
-        }
 
         let pointer = if request.is_transaction {
             "/table-changes/0/updates/0/snapshot"
@@ -73,9 +80,15 @@ impl Append {
         };
         let mut body: Value = serde_json::from_slice(&recorded.body).ok()?;
         let snapshot = body.pointer_mut(pointer)?.take();
-        if !is_understood(&snapshot) {
-            return None;
-        }
+        let obstacle = if allowed.needs_table {
+            Some(Self::JUDGED_ON_TABLE)
+        } else if recorded.competes_with_watched {
+            Some("an earlier attempt may still land in its place")
+        } else if !is_understood(&snapshot) {
+            Some("its snapshot has a field that icefront does not know how to rewrite")
+        } else {
+            None
+        };
 
         let mut requirements = Vec::new();
         for requirement in change.requirements().ok()? {
@@ -90,6 +103,7 @@ impl Append {
             added: change.snapshots[0].added.clone(),
             snapshot,
             requirements,
+            obstacle,
         })
     }
 

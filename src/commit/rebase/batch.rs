@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use icefront_core::access::Permit;
-use icefront_core::catalog::CommitId;
+use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::protocol::table_state::TableState;
 use icefront_files::{FileError, ListWriter, TableFiles};
@@ -26,8 +26,8 @@ const MAX_BATCH: usize = 100;
 const WRITES_AT_ONCE: usize = 16;
 /// About how many bytes a manifest takes in a manifest list.
 const BYTES_PER_MANIFEST: usize = 200;
-/// The time that an append must have left to join a batch, or a tenth of `commits.wait` if that is
-/// less. A batch ends at its earliest deadline, which would leave all of it with no answer.
+/// The least time that an append must have left to join a batch, or a tenth of `commits.wait` if
+/// that is less.
 const MIN_TIME_LEFT: Duration = Duration::from_secs(2);
 
 impl Commits {
@@ -42,6 +42,11 @@ impl Commits {
     ) {
         let files = self.files.for_table(permit);
         let dataset = permit.dataset().id;
+        let began = Instant::now();
+        let needed_until = began + self.time_for_batch(dataset);
+        if leader.deadline < needed_until {
+            return leader.reply(AppendOutcome::TimedOut);
+        }
 
         let loading = async {
             let loaded = self.upstream.table_state(permit).await;
@@ -52,7 +57,7 @@ impl Commits {
         let table = match timeout_at(leader.deadline, loading).await {
             Ok(Ok(table)) => table,
             Ok(Err(reason)) => return leader.reply(AppendOutcome::Declined(reason)),
-            Err(_) => return leader.reply(AppendOutcome::refused(too_late())),
+            Err(_) => return leader.reply(AppendOutcome::TimedOut),
         };
 
         let branch = &leader.append.branch;
@@ -61,11 +66,8 @@ impl Commits {
             let reason = "its branch has gone back to its parent";
             return leader.reply(AppendOutcome::declined(reason));
         }
-        let mut batch = self
-            .fill_batch(permit, &files, &table, leader, others)
-            .await;
+        let mut batch = fill_batch(permit, &files, &table, leader, others, needed_until).await;
 
-        self.rebase_queues.keep_busy(dataset);
         let list_files: Vec<_> = batch
             .iter()
             .map(|queued| &queued.append.added)
@@ -78,36 +80,20 @@ impl Commits {
             }
             Err(fault) => AppendOutcome::Declined(fault.to_string()),
         };
-        self.rebase_queues.keep_busy(dataset);
+        self.rebase_queues.note_sending(dataset, began.elapsed());
 
         self.finish_batch(permit, batch, &list_files, &outcome);
     }
 
-    /// Makes a batch of `leader` and those `others` that can go with it. The rest get their reply.
-    async fn fill_batch(
-        &self,
-        permit: &Permit,
-        files: &TableFiles<'_>,
-        table: &TableState,
-        leader: QueuedAppend,
-        others: Vec<QueuedAppend>,
-    ) -> Vec<QueuedAppend> {
-        let min_time_left = MIN_TIME_LEFT.min(self.config.commits.wait / 10);
-        let mut batch = vec![leader];
-
-        for other in others {
-            if let Err(reason) = check_append(permit, files, table, &other).await {
-                other.reply(AppendOutcome::Declined(reason));
-            } else if batch.iter().any(|member| overlap(member, &other)) {
-                let reason = "another append has its id or its manifest";
-                other.reply(AppendOutcome::declined(reason));
-            } else if other.deadline < Instant::now() + min_time_left {
-                other.reply(AppendOutcome::refused(too_late()));
-            } else {
-                batch.push(other);
-            }
-        }
-        batch
+    /// The time that an append must have left to be in a table's next batch.
+    ///
+    /// A batch ends at its earliest deadline. If that cuts it short, none of its appends has a known
+    /// outcome, and the table stays locked until they have. So this goes by how long batches have
+    /// taken. It is at most half of `commits.wait`, so that a new append always has enough.
+    fn time_for_batch(&self, table: ObjectId) -> Duration {
+        let wait = self.config.commits.wait;
+        let with_margin = self.rebase_queues.batch_time(table) * 3 / 2;
+        with_margin.clamp(MIN_TIME_LEFT.min(wait / 10), wait / 2)
     }
 
     /// Stores a batch's rewritten entries, and then sends it until its outcome is known or its
@@ -185,6 +171,32 @@ impl Commits {
             }
         }
     }
+}
+
+/// Makes a batch of `leader` and those `others` that can go with it, and can wait for its answer
+/// until `needed_until`. The rest get their reply.
+async fn fill_batch(
+    permit: &Permit,
+    files: &TableFiles<'_>,
+    table: &TableState,
+    leader: QueuedAppend,
+    others: Vec<QueuedAppend>,
+    needed_until: Instant,
+) -> Vec<QueuedAppend> {
+    let mut batch = vec![leader];
+    for other in others {
+        if let Err(reason) = check_append(permit, files, table, &other).await {
+            other.reply(AppendOutcome::Declined(reason));
+        } else if batch.iter().any(|member| overlap(member, &other)) {
+            let reason = "another append has its id or its manifest";
+            other.reply(AppendOutcome::declined(reason));
+        } else if other.deadline < needed_until {
+            other.reply(AppendOutcome::TimedOut);
+        } else {
+            batch.push(other);
+        }
+    }
+    batch
 }
 
 /// Whether an append could land as it came, since its branch is at its parent and its sequence

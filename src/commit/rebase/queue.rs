@@ -7,6 +7,7 @@ use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Error;
 use icefront_core::ledger::LedgerEntry;
 use icefront_files::VerifiedAppend;
+use icefront_runtime::telemetry::SharedWork;
 use icefront_upstream::Outcome;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -16,8 +17,10 @@ use super::append::Append;
 use crate::load::LoadResponse;
 
 /// For how long after a rebase a table's appends go straight to its queue, without being tried as
-/// they came.
+/// they came. Over a slow upstream, writers take longer to come back, and a wasted try costs more.
+/// So it is the time of [`BUSY_FOR_BATCHES`], if that is longer.
 const BUSY_FOR: Duration = Duration::from_secs(1);
+const BUSY_FOR_BATCHES: u32 = 3;
 
 /// An append that waits for a batch, or is in one.
 pub(super) struct QueuedAppend {
@@ -43,6 +46,8 @@ pub(super) enum AppendOutcome {
     Finished(Outcome<LoadResponse>),
     /// It cannot be rebased, for this reason.
     Declined(String),
+    /// Too little of its time was left to send it.
+    TimedOut,
 }
 
 impl AppendOutcome {
@@ -66,12 +71,31 @@ impl QueuedAppend {
 
 struct TableQueue {
     waiting: Vec<QueuedAppend>,
+    /// How many appends are leading batches, or waiting for the table lock in order to.
+    leaders: usize,
     busy_until: Instant,
+    /// How long the slowest of the last few batches took.
+    batch_time: Duration,
+    /// Times the batches for all who wait for them.
+    work: SharedWork,
 }
 
 impl TableQueue {
     fn is_busy(&self) -> bool {
-        !self.waiting.is_empty() || self.busy_until > Instant::now()
+        !self.waiting.is_empty() || self.leaders > 0 || self.busy_until > Instant::now()
+    }
+}
+
+/// Keeps a table busy until it is dropped, though a batch has emptied its queue.
+pub(super) struct Leading<'q> {
+    queues: &'q RebaseQueues,
+    table: ObjectId,
+}
+
+impl Drop for Leading<'_> {
+    fn drop(&mut self) {
+        self.queues
+            .with_queue(self.table, |queue| queue.leaders -= 1);
     }
 }
 
@@ -80,14 +104,35 @@ impl TableQueue {
 pub(crate) struct RebaseQueues(Mutex<HashMap<ObjectId, TableQueue>>);
 
 impl RebaseQueues {
-    /// Whether appends to a table are queued, or have just been rebased.
+    /// Whether appends to a table are queued, are being rebased, or have just been.
     pub(crate) fn is_busy(&self, table: ObjectId) -> bool {
         self.0.lock().get(&table).is_some_and(TableQueue::is_busy)
     }
 
-    /// Makes a table count as busy for a while, even with an empty queue.
-    pub(super) fn keep_busy(&self, table: ObjectId) {
-        self.with_queue(table, |queue| queue.busy_until = Instant::now() + BUSY_FOR);
+    pub(super) fn lead(&self, table: ObjectId) -> Leading<'_> {
+        self.with_queue(table, |queue| queue.leaders += 1);
+        Leading {
+            queues: self,
+            table,
+        }
+    }
+
+    /// Notes how long a batch or a refused append took, and makes its table count as busy for a
+    /// while, even with an empty queue.
+    pub(super) fn note_sending(&self, table: ObjectId, took: Duration) {
+        self.with_queue(table, |queue| {
+            queue.batch_time = took.max(queue.batch_time * 4 / 5);
+            let busy_for = BUSY_FOR.max(queue.batch_time * BUSY_FOR_BATCHES);
+            queue.busy_until = Instant::now() + busy_for;
+        });
+    }
+
+    pub(super) fn batch_time(&self, table: ObjectId) -> Duration {
+        self.with_queue(table, |queue| queue.batch_time)
+    }
+
+    pub(super) fn work(&self, table: ObjectId) -> SharedWork {
+        self.with_queue(table, |queue| queue.work.clone())
     }
 
     pub(super) fn push(&self, queued: QueuedAppend) {
@@ -131,7 +176,10 @@ impl RebaseQueues {
 
         let queue = queues.entry(table).or_insert_with(|| TableQueue {
             waiting: Vec::new(),
+            leaders: 0,
             busy_until: Instant::now(),
+            batch_time: Duration::ZERO,
+            work: SharedWork::default(),
         });
         act(queue)
     }

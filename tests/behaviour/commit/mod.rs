@@ -6,5 +6,6 @@ mod late;
 mod manifest_lists;
 mod rebase;
 mod resends;
+mod slow_upstream;
 mod stamps;
 mod table_locks;

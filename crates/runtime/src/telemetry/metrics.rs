@@ -128,7 +128,7 @@ impl Metrics {
             )?,
             rebases: counter_vec(
                 "icefront_rebases_total",
-                "Stale appends to tables that ask for rebasing, by whether they landed or kept their conflict.",
+                "Stale appends to tables that ask for rebasing, by how their rebase ended.",
                 &["result"],
             )?,
             feed_readers: gauge(
@@ -236,7 +236,7 @@ impl Metrics {
                     .with_label_values(&[kind.as_str(), mode.as_str()]);
             }
         }
-        for result in ["landed", "declined"] {
+        for result in ["landed", "declined", "timed_out", "failed", "unknown"] {
             self.rebases.with_label_values(&[result]);
         }
         for result in ["delivered", "failed"] {
