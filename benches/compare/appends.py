@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from . import servers
 from .bench import Bench, report
-from .client import SCHEMA, Client, append
+from .client import SCHEMA, Client, RefusedError, append
 from .manifests import Bucket, manifest, manifest_list
 
 WRITERS, EACH, IN_TURN = 64, 5, 150
@@ -34,8 +34,8 @@ class Appender:
             try:
                 self.commit(snapshot, file, f"{self.location}/metadata/snap-{snapshot}-{attempt}.avro")
                 break
-            except RuntimeError as error:
-                if not retries or ": 409 " not in str(error):
+            except RefusedError as error:
+                if not retries or error.status != 409:
                     raise
             time.sleep(min(0.1 * 2**attempt, 60) * random.uniform(1, 1.1))
         return self.client.seconds * 1e6

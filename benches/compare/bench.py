@@ -69,5 +69,5 @@ def median_of(results: Sequence[T], figure: Callable[[T], float]) -> float:
 
 def report(what: str, unit: str, first: tuple[str, float], second: tuple[str, float]) -> None:
     """Prints two figures, and the first over the second."""
-    figures = "".join(f"{name:>11} {value:>9,.1f} {unit:<6}" for name, value in (first, second))
+    figures = "".join(f"{name:>13} {value:>9,.1f} {unit:<6}" for name, value in (first, second))
     print(f"  {what:<56}{figures} ratio {first[1] / second[1]:.2f}", flush=True)

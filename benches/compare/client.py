@@ -3,6 +3,7 @@
 import http.client
 import json
 import time
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,12 +13,25 @@ SCHEMA = {
 }
 
 
+class RefusedError(RuntimeError):
+    """An answer that is not a success."""
+
+    def __init__(self, request: str, status: int, answer: bytes) -> None:
+        super().__init__(f"{request}: {status} {answer[:500]!r}")
+        self.status = status
+        self.answer = answer
+
+
+def require_loopback(host: str | None) -> None:
+    if host not in ("127.0.0.1", "localhost", "::1"):
+        raise ValueError(f"the benchmarks load only this machine, not {host!r}")
+
+
 class Client:
     def __init__(self, base: str, token: str | None = None) -> None:
         self.base = base
         self.address = urlsplit(base)
-        if self.address.hostname not in ("127.0.0.1", "localhost", "::1"):
-            raise ValueError(f"the benchmarks load only this machine, not {self.address.hostname}")
+        require_loopback(self.address.hostname)
         # As DuckDB and PyIceberg ask.
         self.headers = {"X-Iceberg-Access-Delegation": "vended-credentials"}
         if token:
@@ -38,21 +52,40 @@ class Client:
         self.last_used = time.monotonic()
         self.seconds = self.last_used - started
         if response.status >= 300:
-            raise RuntimeError(f"{method} {path}: {response.status} {answer[:500]!r}")
+            raise RefusedError(f"{method} {path}", response.status, answer)
         return answer
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return json.loads(self.send(method, path, None if body is None else json.dumps(body).encode()) or b"null")
 
-    def another(self) -> "Client":
-        """The same caller, on a connection of its own."""
-        client = Client(self.base)
+    def another(self, base: str | None = None) -> "Client":
+        """The same caller, on a connection of its own, to the same server or to the one at `base`."""
+        client = Client(base or self.base)
         client.headers = dict(self.headers)
         return client
 
     def prefix(self, warehouse: str) -> str:
         config = self.call("GET", f"/v1/config?warehouse={warehouse}")
         return "/v1/" + str({**config["defaults"], **config["overrides"]}["prefix"])
+
+
+@dataclass
+class Table:
+    client: Client
+    path: str
+    metadata: dict[str, Any]
+
+    @staticmethod
+    def create(client: Client, tables: str, name: str) -> "Table":
+        created = client.call("POST", tables, {"name": name, "schema": SCHEMA})
+        return Table(client, f"{tables}/{name}", created["metadata"])
+
+    def append(self, snapshots: int = 1) -> float:
+        """Returns how many microseconds it took."""
+        body = json.dumps(append(self.metadata, snapshots)).encode()
+        self.metadata["last-sequence-number"] += snapshots
+        self.client.send("POST", self.path, body)
+        return self.client.seconds * 1e6
 
 
 def append(metadata: dict[str, Any], count: int = 1) -> dict[str, Any]:

@@ -18,12 +18,11 @@ READERS, POLL_MS, IDLE_SECONDS = 1000, 250, 5
 def run(bench: Bench) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     upstream = servers.static_upstream(bench)
-    for name, settings in servers.modes(bench, "upstream").items():
+    for name, settings in servers.modes(bench, ("upstream",)).items():
         index = {"index.url": f"sqlite://{bench.directory}/shared.sqlite"} | settings
-        first, second = (servers.icefront(bench, f"{name} {n}", upstream, settings=index) for n in (1, 2))
+        first, second = servers.replicas(bench, name, upstream, settings=index)
         asyncio.run(measure(bench, "PG" if "index.url" in settings else "SQLite", appender(first), second))
-        first.process.stop()
-        second.process.stop()
+        servers.stop([first, second])
 
 
 async def measure(bench: Bench, name: str, commit: Callable[[], float], replica: servers.Gateway) -> None:

@@ -1,7 +1,7 @@
 """Draws ratios as bars, in SVG."""
 
 WIDTH, LEFT, ROW = 720, 130, 20
-COLOURS = {"nginx": "#8c959f", "index": "#0969da", "upstream": "#54aeff"}
+COLOURS = {"nginx": "#8c959f", "upstream": "#0969da", "index": "#54aeff"}
 
 
 def bars(title: str, groups: dict[str, dict[str, float]]) -> str:

@@ -1,6 +1,9 @@
 """icefront beside nginx as a plain keep-alive proxy, over one static upstream; and the cost of large bodies."""
 
 import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,11 +25,15 @@ FIGURES = [
 Side = tuple[Client, str, Process]
 
 
-def sides(bench: Bench, label: str, upstream: str, tables: int) -> dict[str, Side]:
-    """nginx comes first, and gets the same requests as the gateways."""
-    found = {}
-    for name, settings in servers.modes(bench, "index", "upstream").items():
-        gateway = servers.icefront(bench, f"{label} {name}", upstream, settings=settings)
+@contextmanager
+def sides(bench: Bench, label: str, upstream: str, tables: int) -> Iterator[dict[str, Side]]:
+    """nginx comes last, and gets the same requests as the gateways. A second replica gets none."""
+    found: dict[str, Side] = {}
+    running = []
+    for name, settings in servers.modes(bench).items():
+        replicas = servers.replicas(bench, f"{label} {name}", upstream, settings=settings)
+        running += replicas
+        gateway = replicas[0]
         for n in range(tables):
             gateway.create(f"t{n}")
         found[name] = gateway.user("reader", "viewer"), gateway.tables, gateway.process
@@ -35,9 +42,11 @@ def sides(bench: Bench, label: str, upstream: str, tables: int) -> dict[str, Sid
     )
     passing = 'location / { proxy_pass http://behind; proxy_http_version 1.1; proxy_set_header Connection ""; }'
     nginx, address = servers.nginx(bench, f"{label}-proxy", "auto", pool, passing)
-    plain, (reader, path, _) = Client(address), found["index"]
+    plain, (reader, path, _) = Client(address), next(iter(found.values()))
     plain.headers = reader.headers
-    return {"nginx": (plain, path, nginx), **found}
+    time.sleep(servers.QUIET_SECONDS)
+    yield {**found, "nginx": (plain, path, nginx)}
+    servers.stop(running)
 
 
 def compare(bench: Bench, case: str, every: dict[str, Side], tables: int, connections: int) -> dict[str, float]:
@@ -53,27 +62,31 @@ def compare(bench: Bench, case: str, every: dict[str, Side], tables: int, connec
         return float(statistics.median(getattr(one, field) for one in results[name]))
 
     for what, unit, field in FIGURES:
-        for name in list(every)[1:]:
+        for name in list(every)[:-1]:
             report(f"{case}: {what}", unit, (name, figure(name, field)), ("nginx", figure("nginx", field)))
     return {name: figure(name, "per_second") / figure("nginx", "per_second") for name in every}
 
 
 def run(bench: Bench) -> None:
     upstream = servers.static_upstream(bench)
-    every = sides(bench, "plain", upstream, TABLES)
     cases = {"1 connection": (1, 1), "32 connections, one table": (1, 32), "32 connections, 1,000 tables": (TABLES, 32)}
-    ratios = {case: compare(bench, case, every, *shape) for case, shape in cases.items()}
+    with sides(bench, "plain", upstream, TABLES) as every:
+        ratios = {case: compare(bench, case, every, *shape) for case, shape in cases.items()}
     if bench.options.plot:
         Path(bench.options.plot).write_text(plot.bars("Loads a second, as a multiple of nginx's", ratios))
     vending = servers.static_upstream(bench, "vending", KEYS_WITH_NO_EXPIRY)
-    compare(bench, "32 connections, keys with no expiry", sides(bench, "keys", vending, 1), 1, 32)
+    with sides(bench, "keys", vending, 1) as every:
+        compare(bench, "32 connections, keys with no expiry", every, 1, 32)
     large_bodies(bench, upstream)
 
 
 def large_bodies(bench: Bench, upstream: str) -> None:
-    gateway = servers.icefront(bench, "large", upstream)
+    settings = next(iter(servers.modes(bench).values()))
+    gateway = servers.replicas(bench, "large", upstream, settings=settings)[0]
     metadata: dict[str, Any] = gateway.create("orders")
     reader, path = gateway.user("reader", "viewer"), f"{gateway.tables}/orders"
+
+    time.sleep(servers.QUIET_SECONDS)
 
     def large_load(snapshots: int) -> wrk.Result:
         servers.set_big_table(bench, servers.load_result(snapshots))
@@ -90,6 +103,8 @@ def large_bodies(bench: Bench, upstream: str) -> None:
         writer.call("POST", path, append(metadata, snapshots))
         return writer.seconds * 1000
 
+    # The table is busy from here on.
+    large_commit(1)
     slow, quick = bench.in_turn(partial(large_commit, 10_000), partial(large_commit, 1000))
     report(
         "commit of 10,000 and 1,000 snapshots",

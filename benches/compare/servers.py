@@ -3,9 +3,11 @@
 import itertools
 import json
 import os
+import shutil
 import socket
 import time
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,10 @@ from .client import SCHEMA, Client, append
 ADMIN_API = "/api/v1/workspaces/demo"
 LOCATION = "s3://lake/static/0193d1c6-7f4b-7a31-9d5e-3c1f0b8a2e47"
 FILE_TIMES = itertools.count(1)
+FRESHNESS = ("upstream", "index")
+"""The default comes first."""
+QUIET_SECONDS = 6.5
+"""After so long with no commit, every replica takes a table for quiet, and loads it without asking the Index."""
 
 
 @dataclass
@@ -47,12 +53,18 @@ def log_in(uri: str, credentials: dict[str, str]) -> Client:
     return Client(uri, json.loads(Client(uri).send("POST", "/v1/oauth/tokens", form.encode()))["access_token"])
 
 
-def modes(bench: Bench, *freshness: str) -> dict[str, dict[str, str]]:
-    """The settings of each gateway to be measured, by its name. On PostgreSQL each gets a new schema."""
-    found = {mode: {"cache.freshness": mode} for mode in freshness}
-    for mode in freshness if bench.options.postgres else ():
-        index = {"index.url": bench.options.postgres, "index.schema": f"bench_{uuid.uuid4().hex}"}
-        found[f"{mode}, PG"] = found[mode] | index
+def new_index(url: str) -> dict[str, str]:
+    """The settings for an Index in a new schema of this PostgreSQL database."""
+    return {"index.url": url, "index.schema": f"bench_{uuid.uuid4().hex}"}
+
+
+def modes(bench: Bench, freshness: tuple[str, ...] = FRESHNESS) -> dict[str, dict[str, str]]:
+    """The settings of each gateway to be measured, by its name. Those on PostgreSQL come first."""
+    found: dict[str, dict[str, str]] = {}
+    if bench.options.postgres:
+        found |= {f"{mode}, PG": {"cache.freshness": mode} | new_index(bench.options.postgres) for mode in freshness}
+    if not bench.options.postgres_only:
+        found |= {mode: {"cache.freshness": mode} for mode in freshness}
     return found
 
 
@@ -77,6 +89,34 @@ def icefront(
     credentials = json.loads(connection.read_text())
     admin = log_in(credentials["uri"], credentials)
     return Gateway(process, data, admin, admin.prefix("demo/main") + "/namespaces/default/tables", start_seconds)
+
+
+def replicas(
+    bench: Bench,
+    name: str,
+    upstream: str,
+    warehouse: str = "static",
+    *,
+    settings: dict[str, str],
+    binary: str | None = None,
+) -> list[Gateway]:
+    """Two replicas on the Index that the settings name, or a single one on its own SQLite if they name none."""
+    first = icefront(bench, name, upstream, warehouse, settings, binary)
+    if "index.url" not in settings:
+        return [first]
+    # Without the admin's saved secret, `dev` would make a new one.
+    data = bench.directory / f"{name} 2"
+    data.mkdir()
+    shutil.copy(first.data / "admin.json", data)
+    return [first, icefront(bench, data.name, upstream, warehouse, settings, binary)]
+
+
+def stop(gateways: Iterable[Gateway]) -> None:
+    """Stops them, so that their polls do not slow the next measurement. One that has died fails the run."""
+    for gateway in gateways:
+        if gateway.process.child.poll() is not None:
+            raise RuntimeError(f"the gateway {gateway.data.name} died while it was measured")
+        gateway.process.stop()
 
 
 def nginx(bench: Bench, name: str, workers: str, http: str, server: str) -> tuple[Process, str]:
@@ -144,9 +184,7 @@ def static_upstream(
     return nginx(bench, name, "1", "", server)[1]
 
 
-def with_one_table(
-    bench: Bench, name: str, upstream: str, binary: str | None = None, settings: dict[str, str] | None = None
-) -> Gateway:
-    gateway = icefront(bench, name, upstream, settings=settings, binary=binary)
+def with_one_table(bench: Bench, name: str, upstream: str, binary: str | None = None) -> Gateway:
+    gateway = icefront(bench, name, upstream, binary=binary)
     gateway.create("orders")
     return gateway

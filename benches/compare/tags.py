@@ -1,5 +1,6 @@
 """What tags add to a load, over the static upstream."""
 
+import time
 from functools import partial
 from itertools import product
 
@@ -12,14 +13,17 @@ KEYS = ["pii", "domain", "tier"]
 
 def run(bench: Bench) -> None:
     upstream = servers.static_upstream(bench)
-    for at, (mode, settings) in enumerate(servers.modes(bench, "index", "upstream").items()):
-        gateway = servers.with_one_table(bench, f"gateway{at}", upstream, settings=settings)
+    for mode, settings in servers.modes(bench).items():
+        replicas = servers.replicas(bench, mode, upstream, settings=settings)
+        gateway = replicas[0]
+        gateway.create("orders")
         gateway.create("tagged")
         for place, key in product(PLACES, KEYS):
             tag = {"on": ["main", "default", "tagged"], "key": key, "value": "identifier", **place}
             gateway.admin.call("PUT", f"{servers.ADMIN_API}/tags", tag)
         user = gateway.user("user", "viewer")
         assert len(user.call("GET", f"{gateway.tables}/tagged")["labels"]["fields"]) == len(PLACES) - 1
+        time.sleep(servers.QUIET_SECONDS)
         results = bench.in_turn(
             *(
                 partial(wrk.load, bench, user, f"{gateway.tables}/{table}", connections=32, watch=gateway.process)
@@ -28,4 +32,4 @@ def run(bench: Bench) -> None:
         )
         tagged, plain = (median_of(side, lambda result: result.cpu_us) for side in results)
         report(f"{mode}: CPU a load at 32", "us", ("12 tags", tagged), ("none", plain))
-        gateway.process.stop()
+        servers.stop(replicas)
