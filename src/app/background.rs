@@ -32,8 +32,16 @@ impl App {
             );
         }
 
+        // These two run until the app stops, and are started again only after a panic.
         self.every(config.index.poll_interval, |app| async move {
-            let _ = app.components.index.poll().await;
+            app.components.index.keep_polling().await;
+        });
+        self.every(config.index.poll_interval, |app| async move {
+            app.components.index.keep_announcing().await;
+        });
+        self.every(Duration::from_secs(1), |app| async move {
+            let _ = app.components.index.sweep().await;
+            let _ = app.components.index.check_space().await;
         });
         self.every(config.index.poll_interval, |app| async move {
             let _ = app.features.changes.feed.poll().await;
@@ -85,6 +93,7 @@ impl App {
         self.stopping.cancel();
         self.background.close();
         self.background.wait().await;
+        let _ = index.leave().await;
 
         commits.flush().await;
         let _ = tokio::time::timeout(FINAL_GC_TIMEOUT, commits.delete_unused_lists(true)).await;

@@ -118,7 +118,7 @@ impl Audit {
         unstored.extend(writes);
 
         while !unstored.is_empty() {
-            let batch = unstored.len().min(Index::EVENT_BATCH);
+            let batch = unstored.len().min(index.event_batch());
             if index.store_events(&unstored[..batch]).await.is_err() {
                 let excess = unstored.len().saturating_sub(MAX_WAITING);
                 for event in unstored.drain(..excess) {

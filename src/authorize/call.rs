@@ -56,6 +56,10 @@ impl Call {
     /// name has gone to another.
     pub const OBJECT_HEADER: &str = "x-icefront-object-id";
 
+    /// The header in which an answer says until when a replica that has not confirmed its change
+    /// may answer reads as before.
+    pub const STALE_UNTIL_HEADER: &str = "x-icefront-stale-until";
+
     pub fn new(
         identity: Identity,
         scope: Scope,
@@ -122,6 +126,17 @@ impl Call {
             Some(mut pending) => pending.take_for_storing(&self.event_context(), effect),
             None => Vec::new(),
         }
+    }
+
+    pub(super) fn note_stale_until(&self, until: Option<Millis>) {
+        if let Some(mut pending) = self.pending_audit() {
+            pending.stale_until = pending.stale_until.max(until);
+        }
+    }
+
+    /// The time for [`Self::STALE_UNTIL_HEADER`], if the answer is to have one.
+    pub fn stale_until(&self) -> Option<Millis> {
+        self.pending_audit()?.stale_until
     }
 
     pub(super) fn event_context(&self) -> EventContext<'_> {

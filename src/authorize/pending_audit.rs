@@ -24,6 +24,8 @@ pub(super) struct PendingAudit {
     pub planned: Vec<AuditedObjectChange>,
     /// Whether it got as far as deciding a write.
     pub tried_to_write: bool,
+    /// Until when a replica that has not confirmed its changes may answer reads as before.
+    pub stale_until: Option<Millis>,
     /// The events that went into the transactions of its changes.
     stored: Vec<AccessEvent>,
     /// How many of `decisions` are in events already.

@@ -112,7 +112,7 @@ impl Authorizer {
                     let covering = writes_to_cover_remains(&draft, &next);
                     let mut writes = writes_to_take_name(&draft, old, next);
                     let events = events_of_succession(&draft, old, &writes);
-                    transaction.store_events(&events).await?;
+                    transaction.add_events(&events);
                     writes.extend(covering);
                     writes
                 }
@@ -131,7 +131,7 @@ impl Authorizer {
         let after = if all_writes.is_empty() {
             transaction.snapshot.clone()
         } else {
-            transaction.commit(all_writes).await?
+            transaction.commit(all_writes).await?.snapshot
         };
         Ok(permits.iter().map(|permit| permit.as_of(&after)).collect())
     }

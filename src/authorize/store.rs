@@ -3,7 +3,7 @@
 
 use icefront_core::access::{Access, quotas};
 use icefront_core::audit::{Decision, Effect};
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::Result;
 use icefront_core::feed::Actor;
 use icefront_core::operations::OperationId;
 use icefront_core::snapshot::RecordWrite;
@@ -50,12 +50,14 @@ impl Authorizer {
         let Some(Fingerprint(fingerprint)) = call.receipt() else {
             return self.change(call, plan).await.map(ChangeOutcome::Done);
         };
-        let replayed = |outcome| {
+        let replayed = async |outcome| {
             call.mark_authorized();
+            // The first request may still be waiting for other replicas.
+            call.note_stale_until(self.index.wait_until_current().await);
             ChangeOutcome::Replayed(outcome)
         };
         if let Some(outcome) = self.index.receipt(fingerprint).await? {
-            return Ok(replayed(outcome));
+            return Ok(replayed(outcome).await);
         }
 
         let outcome_of = |value: &T| Some(remember(value));
@@ -66,7 +68,7 @@ impl Authorizer {
 
         // It may have failed only because a copy of this request got there first.
         match self.index.receipt(fingerprint).await {
-            Ok(Some(outcome)) => Ok(replayed(outcome)),
+            Ok(Some(outcome)) => Ok(replayed(outcome).await),
             Ok(None) | Err(_) => Err(error),
         }
     }
@@ -129,11 +131,8 @@ impl Authorizer {
 
         if let Some(Fingerprint(fingerprint)) = call.receipt()
             && let Some(outcome) = outcome_of(&value)
-            && !transaction.store_receipt(fingerprint, outcome).await?
         {
-            return Err(
-                ErrorKind::Unavailable.with("A request with this Idempotency-Key is under way")
-            );
+            transaction.add_receipt(fingerprint, outcome);
         }
 
         // What is yet to be done upstream may still fail, and the replica may not live to say so.
@@ -142,10 +141,8 @@ impl Authorizer {
         } else {
             Effect::Done
         };
-        transaction
-            .store_events(&call.events_to_store(effect))
-            .await?;
-        transaction.commit(writes).await?;
+        transaction.add_events(&call.events_to_store(effect));
+        call.note_stale_until(transaction.commit(writes).await?.stale_until);
         Ok(value)
     }
 }

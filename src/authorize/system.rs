@@ -83,7 +83,7 @@ impl System {
     ) -> Result<()> {
         let audited = transaction.snapshot.audit_changes(&writes);
         let events = pending_audit::operator_events(action, audited);
-        transaction.store_events(&events).await?;
+        transaction.add_events(&events);
 
         transaction.author = Some(pending_audit::OPERATOR.into());
         transaction.actor = Some(operator());

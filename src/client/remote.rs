@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::http::http_client;
 use super::session::{Refresh, Session};
+use crate::authorize::Call;
 use crate::http::endpoint::Endpoint;
 use crate::http::input::Input;
 use crate::http::response::ErrorResponse;
@@ -221,6 +222,12 @@ impl Remote {
             .ok_or_else(|| ErrorKind::Unavailable.with(format!("no answer from {}", self.uri)))?;
         let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         if reply.status.is_success() {
+            if let Some(until) = reply.headers.get(Call::STALE_UNTIL_HEADER) {
+                eprintln!(
+                    "Warning: a replica has not confirmed this change. It may answer reads as before until {}.",
+                    until.to_str().unwrap_or_default()
+                );
+            }
             return Ok(body);
         }
 

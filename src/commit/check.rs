@@ -1,9 +1,7 @@
-//! The fourth stage of a commit: the guards that have to ask the Index or the upstream, and so take
-//! time.
+//! The fourth stage of a commit: the guards that have to ask the upstream, and so take time.
 
 use icefront_core::catalog::ObjectId;
-use icefront_core::error::{Error, Result};
-use icefront_core::operations::OperationId;
+use icefront_core::error::Result;
 use icefront_core::snapshot::Version;
 use icefront_upstream::Failure;
 use tokio::time::timeout_at;
@@ -26,14 +24,12 @@ pub(super) enum Round {
 #[derive(PartialEq, Eq)]
 pub(super) struct GuardInputs {
     datasets: Vec<ObjectId>,
-    labels: Vec<OperationId>,
 }
 
 impl GuardInputs {
     pub(super) fn of(stamped: &Stamped) -> Self {
         Self {
             datasets: stamped.entries.iter().map(|entry| entry.dataset).collect(),
-            labels: stamped.labels.clone(),
         }
     }
 }
@@ -90,19 +86,8 @@ impl Commits {
         Err(refusal.into())
     }
 
-    /// Refuses a label that is the id of an operation, and a change that orphans a sort order.
+    /// Refuses a change that orphans a sort order.
     async fn run_guards(&self, request: &Request<'_>, stamped: &Stamped) -> Result<()> {
-        let workspace = stamped.entries[0].workspace;
-        for id in &stamped.labels {
-            if self.index.operation(workspace, id).await?.is_some() {
-                return Err(Error::forbidden(format!(
-                    "The commit names operation {id}, which is not open for this caller and table. \
-                     Open an operation with this table as a target, or use an id that no one has \
-                     opened"
-                )));
-            }
-        }
-
         for (change, allowed) in request.changes.iter().zip(stamped.authorized.changes()) {
             self.guard_sort_orders(change, &allowed.permit).await?;
         }

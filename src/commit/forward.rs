@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use icefront_core::error::Result;
+use icefront_index::TableLock;
 use icefront_upstream::{Attempt, Outcome, Warehouse};
 use tokio::time::{Instant, timeout_at};
 
@@ -17,12 +18,13 @@ use super::request::Request;
 use crate::datasets::Claim;
 use crate::load::{Confirmation, LoadResponse};
 
-/// Whether a commit has been through `recheck`.
-#[derive(Clone, Copy)]
-enum Recheck {
-    Due,
+/// How far a commit has come toward being ready to send.
+enum Progress {
+    Recorded,
+    /// It got its table lock as it was recorded.
+    Locked(TableLock),
     /// It was rechecked for a rebase that was then declined. Such an append claims nothing.
-    Done,
+    Rechecked,
 }
 
 /// A commit that has its locks, and may be sent once its claims are stored.
@@ -45,7 +47,10 @@ impl Commits {
         mut lock: Option<LocalLock>,
     ) -> Forwarded<'r> {
         let mut entries = Entries::from(&recorded.entries);
-        let mut recheck = Recheck::Due;
+        let table_lock = lock
+            .as_ref()
+            .and_then(|_| self.lock_from_intent(request, recorded));
+        let mut progress = table_lock.map_or(Progress::Recorded, Progress::Locked);
 
         if let Some(append) = self.append_for_queue(request, recorded, &mut lock).await {
             match Box::pin(self.rebase_unsent(request, recorded, append, lock)).await {
@@ -53,14 +58,14 @@ impl Commits {
                 RebaseResult::Declined(declined) => {
                     entries = declined.entries;
                     lock = declined.lock;
-                    recheck = Recheck::Done;
+                    progress = Progress::Rechecked;
                 }
             }
         }
 
         let began = Instant::now();
         let forwarded = self
-            .forward_unchanged(request, recorded, entries, lock, recheck)
+            .forward_unchanged(request, recorded, entries, lock, progress)
             .await;
 
         if let Outcome::Refused(refusal) = &forwarded.outcome
@@ -84,9 +89,9 @@ impl Commits {
         recorded: &'r Recorded,
         mut entries: Entries<'r>,
         held: Option<LocalLock>,
-        recheck: Recheck,
+        progress: Progress,
     ) -> Forwarded<'r> {
-        let getting_ready = self.get_ready(request, recorded, &mut entries, held, recheck);
+        let getting_ready = self.get_ready(request, recorded, &mut entries, held, progress);
         let ready = timeout_at(request.deadline, getting_ready).await;
         let Ready {
             lock,
@@ -122,25 +127,32 @@ impl Commits {
         recorded: &'r Recorded,
         entries: &mut Entries<'_>,
         held: Option<LocalLock>,
-        recheck: Recheck,
+        progress: Progress,
     ) -> Result<Ready<'r>> {
         let permit = &recorded.authorized.changes()[0].permit;
         let warehouse = self.upstream.warehouse(permit.warehouse()).await?;
 
-        let (lock, table_lock) = self.lock_tables(request, recorded, held).await?;
+        let is_rechecked = matches!(progress, Progress::Rechecked);
+        let (lock, table_lock) = match (held, progress) {
+            (Some(held), Progress::Locked(table_lock)) => (held, table_lock),
+            (held, _) => self.lock_tables(request, recorded, held).await?,
+        };
         if table_lock.version != self.index.known_version() {
             self.index.refresh().await?;
         }
 
-        let claims = match recheck {
-            Recheck::Due => self.recheck(request, recorded, entries).await?,
-            Recheck::Done => Vec::new(),
+        let claims = if is_rechecked {
+            Vec::new()
+        } else {
+            self.recheck(request, recorded, entries).await?
         };
         Ok(Ready {
             lock,
             claims,
             warehouse,
-            confirmation: table_lock.table_version.map(Confirmation::now),
+            confirmation: table_lock
+                .table_version
+                .map(|version| Confirmation::now(permit, version)),
         })
     }
 
@@ -182,7 +194,7 @@ impl Commits {
                 Err(failure) if is_transaction && failure.was_accepted() => Ok(None),
                 Ok(reply) => self
                     .loader
-                    .respond_without_storage(permits[0], &reply, confirmation)
+                    .respond_without_storage(permits[0], &reply, confirmation.clone())
                     .await
                     .map(Some),
                 Err(failure) => Err(failure),

@@ -7,10 +7,10 @@
 //! | `request` | [`Request`] | the body can be read in one way only |
 //! | `authorize` | `Authorized` | the caller may make each change |
 //! | `stamp` | [`Stamped`] | each snapshot has an operation id, and a ledger entry to match |
-//! | `check` | `Checked` | the guards that have to ask the Index or the upstream agree |
-//! | `record` | [`Recorded`] | the intent is durable |
+//! | `check` | `Checked` | the guards that have to ask the upstream agree |
+//! | `record` | [`Recorded`] | the intent is durable, and no label is an operation's id |
 //! | `forward` | `Forwarded` | it was sent under the `table_lock`, or refused before that |
-//! | `settle` | [`Committed`] | the ledger has been told |
+//! | `settle` | [`Committed`] | the ledger has been told, and no replica's lease can hide the commit |
 //!
 //! Three kinds of commit leave that path:
 //!

@@ -3,7 +3,8 @@
 use icefront_core::access::Permit;
 use icefront_core::error::{Error, ErrorKind};
 use icefront_core::ledger::{Head, LedgerEntry, RefMove};
-use icefront_index::{Intent, IntentResult, LockMode, competing_once_key};
+use icefront_core::operations::OperationId;
+use icefront_index::{Intent, IntentResult, LockMode, RecordedIntent, competing_once_key};
 
 use super::check::{Checked, GuardInputs, Round};
 use super::local_lock::LocalLock;
@@ -17,6 +18,8 @@ pub(super) struct Recorded {
     stamped: Stamped,
     /// Whether a watched commit may still land in its place. A rebase would let both land.
     pub competes_with_watched: bool,
+    /// What the Index said as it stored the intent. A commit that was reopened has none.
+    pub intent: Option<RecordedIntent>,
 }
 
 impl std::ops::Deref for Recorded {
@@ -52,6 +55,7 @@ impl Commits {
             let intent = Intent {
                 entries: &stamped.entries,
                 changes: &stamped.feed_entries,
+                labels: &stamped.labels,
                 lock_mode,
                 fingerprint,
                 version,
@@ -69,10 +73,11 @@ impl Commits {
         };
 
         match result {
-            Ok(IntentResult::Recorded) => {
+            Ok(IntentResult::Recorded(intent)) => {
                 let recorded = Recorded {
                     stamped,
                     competes_with_watched,
+                    intent: Some(intent),
                 };
                 Ok((recorded, lock))
             }
@@ -84,6 +89,7 @@ impl Commits {
             Ok(IntentResult::OnceUsed(position)) => {
                 Err(once_already_used(&stamped, &stamped.entries[position]).into())
             }
+            Ok(IntentResult::LabelIsOperation(id)) => Err(not_open(&id).into()),
             Ok(IntentResult::Duplicate) => Err(Interrupted::Stopped(Stop::Duplicate)),
             // A full ledger can still be read, and so can say whether this is a resend.
             Err(error) if error.kind == ErrorKind::OutOfSpace => Err(error.into()),
@@ -101,6 +107,7 @@ impl Commits {
         is_reopened.then_some(Recorded {
             stamped,
             competes_with_watched: true,
+            intent: None,
         })
     }
 
@@ -125,6 +132,13 @@ fn exclude_each_other(one: &LedgerEntry, other: &LedgerEntry) -> bool {
         own.from != Head::Unknown && other.evidence.refs.iter().any(has_same_start)
     };
     one.dataset == other.dataset && one.evidence.refs.iter().any(is_contested)
+}
+
+fn not_open(id: &OperationId) -> Error {
+    Error::forbidden(format!(
+        "The commit names operation {id}, which is not open for this caller and table. Open an \
+         operation with this table as a target, or use an id that no one has opened"
+    ))
 }
 
 fn once_already_used(stamped: &Stamped, entry: &LedgerEntry) -> Error {

@@ -13,9 +13,9 @@ use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::own_commit;
 use icefront_index::Conclusion;
-use icefront_runtime::telemetry::METRICS;
+use icefront_runtime::telemetry::{METRICS, Wait};
 use icefront_upstream::retry_delays;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::errors::state_unknown_after;
 use super::evidence::Finding;
@@ -126,6 +126,7 @@ impl Commits {
         let success = self
             .success_if_landed(&commit, request.is_transaction)
             .await?;
+        self.index.wait_for_leases().await;
         self.limit_to_caller(request.call, &commit, success).await
     }
 
@@ -149,6 +150,8 @@ impl Commits {
             let commit = LedgerCommit::from(&earlier);
             if let Some(success) = self.success_if_landed(&commit, is_transaction).await {
                 self.settle_landed(&commit, None).await;
+                // The earlier attempt may still be waiting for them, or have died meanwhile.
+                self.index.wait_for_leases().await;
                 let answer = match token {
                     Token::Valid => self.limit_to_caller(call, &commit, success).await,
                     Token::Expired => limit_to_own_commit(&commit, success),
@@ -175,7 +178,7 @@ impl Commits {
                 }
             }
 
-            sleep(pause).await;
+            Wait::Upstream.sleep(pause).await;
             match look_up().await {
                 Ok(Some(current)) => earlier = current,
                 Ok(None) => break,

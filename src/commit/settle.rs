@@ -29,7 +29,7 @@ impl Commits {
             outcome,
             entries,
             claims,
-            lock: _held_until_the_end,
+            lock,
         } = forwarded;
         let commit = LedgerCommit {
             entries: &entries,
@@ -39,6 +39,8 @@ impl Commits {
         match outcome {
             Outcome::Landed(table) => {
                 self.settle_landed(&commit, table.as_ref()).await;
+                drop(lock);
+                self.wait_for_leases(recorded).await;
                 Ok(commit.success(table))
             }
             Outcome::LandedWithoutResult => {
@@ -58,6 +60,18 @@ impl Commits {
                 self.store_settlement(rejected).await;
                 Err(refusal)
             }
+        }
+    }
+
+    /// Waits until no replica's lease has the commit's tables as quiet. No lease can have a table
+    /// that the commit creates.
+    async fn wait_for_leases(&self, recorded: &Recorded) {
+        if recorded.entries.iter().all(|entry| entry.evidence.creates) {
+            return;
+        }
+        match &recorded.intent {
+            Some(intent) => intent.leases_end.wait().await,
+            None => self.index.wait_for_leases().await,
         }
     }
 

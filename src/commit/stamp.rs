@@ -16,7 +16,7 @@ use super::draft::{Drafter, assign_ref_moves, feed_entry};
 use super::ledger_commit::LedgerCommit;
 use super::request::Request;
 
-/// The most labels in one commit. Each costs a query.
+/// The most labels in one commit.
 const MAX_LABELS: usize = 1000;
 /// The most operation ids among the snapshots that one commit adds to one table.
 const MAX_IDS_PER_TABLE: usize = 16;
@@ -30,7 +30,7 @@ pub(super) struct Stamped {
     pub entries: Vec<LedgerEntry>,
     /// One for each of `entries`.
     pub feed_entries: Vec<FeedEntry>,
-    /// The ids that the client named, other than that of its open operation. `check` makes sure
+    /// The ids that the client named, other than that of its open operation. `record` makes sure
     /// that each is a mere label, and no operation's id.
     pub labels: Vec<OperationId>,
 }

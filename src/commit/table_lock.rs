@@ -16,7 +16,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
-use icefront_index::{LockMode, TableLock};
+use icefront_index::{LockMode, OpenCommits, TableLock};
 use icefront_runtime::telemetry::Wait;
 use tokio::time::sleep;
 
@@ -56,22 +56,53 @@ impl Commits {
         recorded: &Recorded,
         held: Option<LocalLock>,
     ) -> Result<(LocalLock, TableLock)> {
-        let authorized = &recorded.authorized;
-        // The version lets the commit's answer serve later loads. A transaction has no such answer.
-        let wants_version = self.loader.index_confirms_cache() && !request.is_transaction;
-        let lock_request = LockRequest {
-            commit: recorded.id(),
-            mode: authorized.lock_mode(request),
-            is_stored: held.is_some(),
-            version_of: authorized.datasets().next().filter(|_| wants_version),
-        };
-
+        let lock_request = self.lock_request(request, recorded, held.is_some());
         let local_lock = match held {
             Some(held) => held,
-            None => self.local_locks.lock(authorized.datasets()).await,
+            None => self.local_locks.lock(recorded.authorized.datasets()).await,
         };
         let table_lock = self.wait_for_table_lock(lock_request).await?;
         Ok((local_lock, table_lock))
+    }
+
+    /// The table lock of a commit that requested it with its intent, if the Index had no blocker
+    /// then. This spares the usual commit a round trip.
+    pub(super) fn lock_from_intent(
+        &self,
+        request: &Request<'_>,
+        recorded: &Recorded,
+    ) -> Option<TableLock> {
+        let open = &recorded.intent.as_ref()?.open_commits;
+        let lock = self.lock_among(open, self.lock_request(request, recorded, true));
+        lock.blocker.is_none().then_some(lock)
+    }
+
+    fn lock_request(
+        &self,
+        request: &Request<'_>,
+        recorded: &Recorded,
+        is_stored: bool,
+    ) -> LockRequest {
+        let authorized = &recorded.authorized;
+        // The version lets the commit's answer serve later loads. A transaction has no such answer.
+        let wants_version = self.loader.index_confirms_cache() && !request.is_transaction;
+        LockRequest {
+            commit: recorded.id(),
+            mode: authorized.lock_mode(request),
+            is_stored,
+            version_of: authorized.datasets().next().filter(|_| wants_version),
+        }
+    }
+
+    fn lock_among(&self, open: &OpenCommits, request: LockRequest) -> TableLock {
+        // A commit whose deadline was before this is overdue, and blocks no other.
+        let overdue_before = Millis::now() - self.config.upstream.timeout;
+        open.lock_for(
+            request.commit,
+            request.mode,
+            overdue_before,
+            request.version_of,
+        )
     }
 
     /// Waits until no other commit blocks this one, which must hold its local lock.
@@ -80,24 +111,17 @@ impl Commits {
             commit,
             mode,
             mut is_stored,
-            version_of,
+            ..
         } = request;
         let mut wants_lock = true;
         let mut pauses = PAUSES.build();
 
         loop {
-            if is_stored != wants_lock {
-                let stored_mode = if wants_lock { mode } else { LockMode::Waiting };
-                self.index.set_lock_mode(commit, stored_mode).await?;
-                is_stored = wants_lock;
-            }
-
-            // A commit whose deadline was before this is overdue, and blocks no other.
-            let overdue_before = Millis::now() - self.config.upstream.timeout;
-            let lock = self
-                .index
-                .check_table_lock(commit, mode, overdue_before, version_of)
-                .await?;
+            let wanted_mode = if wants_lock { mode } else { LockMode::Waiting };
+            let new_mode = (is_stored != wants_lock).then_some(wanted_mode);
+            let open = self.index.open_commits_beside(commit, new_mode).await?;
+            let lock = self.lock_among(&open, request);
+            is_stored = wants_lock;
 
             // It gives way only to an older commit.
             wants_lock = lock.blocker.is_none_or(|blocker| blocker > commit);

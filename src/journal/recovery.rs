@@ -176,9 +176,9 @@ impl Journal {
         }
         write.recover(recovery.reached, recovery.heartbeat);
         if discard {
-            write.log_discarded(&missed).await?;
+            write.log_discarded(&missed);
         } else {
-            write.log_restored(&missed).await?;
+            write.log_restored(&missed);
         }
         System::commit(write, "recover", changes).await
     }

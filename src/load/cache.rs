@@ -2,17 +2,17 @@
 //!
 //! An entry is served only once it is confirmed. The upstream confirms it by its ETag, or by
 //! sending the very same bytes again. The Index confirms it if the table still has the
-//! [`TableVersion`] at which the upstream last did.
+//! record and the [`TableVersion`] at which the upstream last did.
 
 use std::collections::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use bytes::Bytes;
 use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 use icefront_core::access::Permit;
-use icefront_core::catalog::{Digest, ObjectId};
+use icefront_core::catalog::{Dataset, Digest, ObjectId};
 use icefront_index::TableVersion;
 use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config;
@@ -41,17 +41,20 @@ impl CacheKey {
 }
 
 /// Says that the upstream's answer to a request sent at `at` or later stays true for as long as
-/// the table has `table_version`.
-#[derive(Clone, Copy)]
+/// the table has this record and `table_version`.
+#[derive(Clone)]
 pub(crate) struct Confirmation {
+    /// Each write of a dataset's record makes a new one, so its address identifies it.
+    record: Weak<Dataset>,
     table_version: TableVersion,
     at: Instant,
 }
 
 impl Confirmation {
     /// The confirmation for a request that is about to be sent.
-    pub(crate) fn now(table_version: TableVersion) -> Self {
+    pub(crate) fn now(permit: &Permit, table_version: TableVersion) -> Self {
         Self {
+            record: Arc::downgrade(permit.dataset()),
             table_version,
             at: Instant::now(),
         }
@@ -129,10 +132,17 @@ impl Metadata {
         }
     }
 
-    /// When the upstream last confirmed this, if the table had `table_version` then.
-    pub(super) fn confirmed_at(&self, table_version: TableVersion) -> Option<Instant> {
-        let last = (*self.last_confirmation.lock())?;
-        (last.table_version == table_version).then_some(last.at)
+    /// When the upstream last confirmed this, if the table had the permit's record and
+    /// `table_version` then.
+    pub(super) fn confirmed_at(
+        &self,
+        permit: &Permit,
+        table_version: TableVersion,
+    ) -> Option<Instant> {
+        let last = self.last_confirmation.lock();
+        let last = last.as_ref()?;
+        let is_same_record = last.record.as_ptr() == Arc::as_ptr(permit.dataset());
+        (is_same_record && last.table_version == table_version).then_some(last.at)
     }
 
     /// Records a confirmation. `None` leaves the last one in place.

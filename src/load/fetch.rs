@@ -59,12 +59,12 @@ impl Loader {
         let cached = self.cache.get(CacheKey::new(permit, refs_only));
         // If this is a recheck, the Index vouches for the cached metadata.
         let expected_digest = match (&cached, table_version) {
-            (Some(cached), Some(version)) if cached.confirmed_at(version).is_some() => {
+            (Some(cached), Some(version)) if cached.confirmed_at(permit, version).is_some() => {
                 cached.digest
             }
             _ => None,
         };
-        let confirmation = table_version.map(Confirmation::now);
+        let confirmation = table_version.map(|version| Confirmation::now(permit, version));
         let cached = cached.map(|metadata| CachedCopy {
             metadata: Arc::downgrade(&metadata),
             etag: metadata.upstream_etag.clone(),
@@ -84,7 +84,7 @@ impl Loader {
         fetched.metadata.confirm(confirmation);
 
         let is_unexpected = expected_digest.is_some() && expected_digest != fetched.metadata.digest;
-        if is_unexpected && self.table_version(permit).boxed().await == table_version {
+        if is_unexpected && self.is_still_at(permit, table_version).boxed().await {
             METRICS.cache_unrecorded_changes.inc();
             tracing::warn!(
                 dataset = %permit.dataset().id,
@@ -92,6 +92,12 @@ impl Loader {
             );
         }
         Ok(fetched)
+    }
+
+    /// Whether the table still has this version. The lease will not do, since it may lack a commit
+    /// that has landed and is not answered yet.
+    async fn is_still_at(&self, permit: &Permit, table_version: Option<TableVersion>) -> bool {
+        self.index.refresh().await.is_ok() && self.table_version(permit).await == table_version
     }
 
     /// Makes a conditional load, which asks for no storage access.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use icefront_core::access::Permit;
+use icefront_core::catalog::{Lifecycle, ObjectId};
 use icefront_core::error::Result;
 use icefront_index::TableVersion;
 use icefront_runtime::config::Freshness;
@@ -27,17 +28,22 @@ impl Loader {
         self.config.cache.freshness == Some(Freshness::Index)
     }
 
-    /// Asks the Index for a table's version. `None` if the table may be changing, if the Index
-    /// cannot say, or if the settings do not let it.
+    /// The dataset of a permit, if the Index may confirm its metadata. A held one may be having its
+    /// metadata replaced.
+    pub(super) fn confirmable(&self, permit: &Permit) -> Option<ObjectId> {
+        let dataset = permit.dataset();
+        let is_active = matches!(dataset.lifecycle, Lifecycle::Active);
+        (is_active && self.index_confirms_cache()).then_some(dataset.id)
+    }
+
+    /// Returns a table's version. `None` if the table may be changing, if the permit is out of date,
+    /// if the Index cannot say, or if the settings do not let it.
     pub(super) async fn table_version(&self, permit: &Permit) -> Option<TableVersion> {
-        if !self.index_confirms_cache() {
-            return None;
-        }
-        let dataset = permit.dataset().id;
-        self.index
-            .check_freshness(Some(dataset))
-            .await?
+        let dataset = self.confirmable(permit)?;
+        let freshness = self.index.freshness(Some(dataset)).await?;
+        freshness
             .table_version
+            .filter(|_| freshness.version == permit.version())
     }
 
     /// Gets a dataset's current metadata, and storage access in `mode`. It makes no request if both
@@ -53,7 +59,7 @@ impl Loader {
         let access = self.storage.cached(permit, mode);
         if let Some(table_version) = table_version
             && let Some(metadata) = self.cache.get(CacheKey::new(permit, refs_only))
-            && let Some(confirmed_at) = metadata.confirmed_at(table_version)
+            && let Some(confirmed_at) = metadata.confirmed_at(permit, table_version)
             && confirmed_at.elapsed() < self.config.cache.recheck
             && let Some(access) = access
         {

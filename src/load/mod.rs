@@ -88,38 +88,34 @@ impl Loader {
         };
         let permit = self.authorizer.read(call, &decide).await?;
 
-        let (freshness, response) = if self.index_confirms_cache() {
-            let freshness = self.index.check_freshness(Some(permit.dataset().id)).await;
-            let table_version = freshness.and_then(|freshness| freshness.table_version);
-            let response = self.load_at(call, &permit, refs_only, table_version).await;
-            (freshness, response)
-        } else {
-            tokio::join!(
-                self.index.check_freshness(None),
-                self.load_at(call, &permit, refs_only, None)
-            )
+        let Some(freshness) = self.index.freshness(self.confirmable(&permit)).await else {
+            return Box::pin(self.load_at(call, &permit, refs_only, None)).await;
         };
+        let mut table_version = freshness.table_version;
 
-        // Through another replica, the name may have gone to a new table, and that table may have
-        // had a commit already.
-        let is_behind = freshness.is_some_and(|freshness| freshness.version != permit.version());
-        if is_behind && Box::pin(self.permit_has_changed(call, kind, ident, &permit)).await {
-            drop(response);
-            let permit = self.authorizer.read(call, &decide).await?;
-            return Box::pin(self.load_permitted(call, &permit, refs_only)).await;
+        // Through another replica, the grant may have gone, or the name may have a new table.
+        if freshness.version != permit.version() {
+            match Box::pin(self.is_permit_current(call, kind, ident, &permit)).await {
+                Some(true) => {}
+                Some(false) => {
+                    let permit = Box::pin(self.authorizer.read(call, &decide)).await?;
+                    return Box::pin(self.load_permitted(call, &permit, refs_only)).await;
+                }
+                None => table_version = None,
+            }
         }
-        response
+        self.load_at(call, &permit, refs_only, table_version).await
     }
 
-    /// Whether a current Index snapshot would give another permit for this name, or none. It is
-    /// false if the Index does not answer in time.
-    async fn permit_has_changed(
+    /// Whether a current Index snapshot would give the same permit for this name. `None` if the
+    /// Index does not answer in time.
+    async fn is_permit_current(
         &self,
         call: &Call,
         kind: Kind,
         ident: &Ident,
         permit: &Permit,
-    ) -> bool {
+    ) -> Option<bool> {
         let is_unchanged = |access: &Access<'_>| {
             let Ok(dataset) = access.dataset(ident, kind) else {
                 return false;
@@ -135,10 +131,10 @@ impl Loader {
         };
 
         let checking = self.authorizer.check_unaudited(call, is_unchanged);
-        matches!(
-            timeout(Index::FRESHNESS_TIMEOUT, checking).await,
-            Ok(Ok(false))
-        )
+        timeout(self.index.load_patience(), checking)
+            .await
+            .ok()?
+            .ok()
     }
 
     /// Loads a dataset for a caller that is already authorized.

@@ -60,6 +60,7 @@ impl Server {
     /// stored.
     pub async fn run(self, app: Arc<App>, stop: impl Future<Output = ()>) -> Result<()> {
         let config = app.config();
+        app.components.index.join().await?;
         let api = Arc::new(Api::new(app.components.clone(), app.features.clone())?);
         let etag_case = header_case::etag_extensions().await?;
         // A stack is leaked: it lasts as long as the threads that use it, so requests need not

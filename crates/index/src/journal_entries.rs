@@ -13,12 +13,12 @@ use uuid::Uuid;
 
 use crate::database::Transaction;
 use crate::records::{RowId, RowWrite, record_table, record_tables, row_id, row_write};
-use crate::sql::{Query, Row, Value, int, only, query, text, time};
+use crate::sql::{Row, Value, only, query, text};
 use crate::tables::grants::Giver;
 use crate::tables::rebuilds::PREDECESSORS;
 use crate::tables::{grants, journal, operations};
 use crate::write::Write;
-use crate::{Index, sync};
+use crate::{Index, LONG_TIMEOUT, change_log, with_timeout};
 
 /// One record as it stood after a change.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,8 +64,9 @@ impl Entry {
         };
 
         // A removal's statement has only the id. Any other has the columns' values, in order.
-        let is_removal = statement.values.len() == 1;
-        let row = (!is_removal).then(|| json_row(columns, statement.values));
+        let values = statement.into_values();
+        let is_removal = values.len() == 1;
+        let row = (!is_removal).then(|| json_row(columns, values));
         Some(Self {
             table: table.to_owned(),
             id,
@@ -156,16 +157,16 @@ impl Index {
     /// Returns all that the journal lacks.
     pub async fn unjournaled(&self) -> Result<Batch> {
         let read = async {
-            let mut reading = self.database.begin_read().await?;
+            let mut reading = self.database.begin_read().await?.with_limit(LONG_TIMEOUT);
             let select = "SELECT journaled, last_version FROM journal_state, index_state";
             let versions = reading.fetch(query(select, [])).await?;
             let after = only(&versions)?.int("journaled")?;
             let up_to = only(&versions)?.int("last_version")?;
 
-            let mut changed = sync::changed_after(&mut reading, after).await?;
+            let mut changed = change_log::read(reading.run(change_log::select(after)).await?)?;
             changed.extend(unjournaled_successions(&mut reading).await?);
             let mut givers = unjournaled_givers(&mut reading).await?;
-            reading.commit().await?;
+            reading.commit(Vec::new()).await?;
 
             let mut entries = Vec::new();
             for (write, at) in changed {
@@ -180,7 +181,7 @@ impl Index {
                 entries,
             })
         };
-        sync::with_long_timeout(read).await
+        with_timeout(LONG_TIMEOUT, read).await
     }
 
     /// Picks the changes that the Index lacks: it has neither that change to the record nor a later
@@ -238,36 +239,29 @@ impl Write<'_> {
     }
 
     /// Logs that this write puts these changes back, so that the journal then gets their records.
-    pub async fn log_restored(&mut self, missed: &[Missed]) -> Result<()> {
+    pub fn log_restored(&mut self, missed: &[Missed]) {
         for Missed { change, giver, .. } in missed {
             if let (RecordWrite::Grant(grant), Some((by, at))) = (change, giver) {
                 self.afterwards
                     .push(grants::set_giver(grant, Some(by), *at));
             }
         }
-        let log = |missed: &Missed| self.log(&missed.change, Some(missed.at));
-        self.execute_all(missed.iter().map(log).collect()).await
+        for one in missed {
+            self.log(&one.change, Some(one.at));
+        }
     }
 
     /// Logs that this write leaves the records of these changes as they are. The journal then gets
     /// the records as this Index has them.
-    pub async fn log_discarded(&mut self, missed: &[Missed]) -> Result<()> {
-        let log = |missed: &Missed| self.log(&missed.change, None);
-        self.execute_all(missed.iter().map(log).collect()).await
+    pub fn log_discarded(&mut self, missed: &[Missed]) {
+        for one in missed {
+            self.log(&one.change, None);
+        }
     }
 
-    /// Returns the statement that logs a change. `made_at` is when it was first made, if earlier.
-    fn log(&self, change: &RecordWrite, made_at: Option<Millis>) -> Query {
-        let RowId { table, id } = row_id(change);
-        let insert = "INSERT INTO changes (version, table_name, id, at, made_at) \
-            VALUES ($1, $2, $3, $4, $5)";
-        let values = [
-            int(self.number),
-            text(table),
-            text(id),
-            time(Millis::now()),
-            time(made_at),
-        ];
-        query(insert, values)
+    /// Logs a change. `made_at` is when it was first made, if earlier.
+    fn log(&mut self, change: &RecordWrite, made_at: Option<Millis>) {
+        let insert = change_log::insert(self.number, &row_id(change), Millis::now(), made_at);
+        self.beforehand.push(insert);
     }
 }

@@ -1,12 +1,15 @@
 //! The Index: the gateway's own database, and the snapshot of it that requests read.
 //!
 //! All of icefront's SQL is in this crate. `write` makes new versions, and `sync` follows those of
-//! other replicas. `records` maps each kind of record to its table in `tables`. `database` has all
+//! other replicas. `leases` lets a load go without asking, and makes writers wait for that. `records`
+//! maps each kind of record to its table in `tables`. `database` has all
 //! that differs between SQLite and PostgreSQL.
 
+mod change_log;
 mod database;
 mod halt;
 mod journal_entries;
+mod leases;
 mod record_table;
 mod records;
 mod sql;
@@ -29,23 +32,28 @@ use icefront_runtime::config;
 use icefront_runtime::telemetry::{METRICS, Trace, Wait};
 
 use self::database::Database;
+pub use self::database::as_admin_read;
 pub use self::halt::Halt;
 use self::halt::Halts;
 pub use self::journal_entries::{Batch, Entry, Missed};
+use self::leases::Leases;
+pub use self::leases::Moment;
 use self::sync::Replica;
 pub use self::tables::access_events::EventFilter;
 pub use self::tables::details::{Revision, StaleMark, StoredDetails};
 pub use self::tables::feed::FeedFilter;
-use self::tables::freshness::FreshnessChecks;
-pub use self::tables::freshness::TableVersion;
 pub use self::tables::inputs::Direction;
 use self::tables::intents::LedgerWrites;
-pub use self::tables::intents::{Intent, IntentResult, Settlement};
+pub use self::tables::intents::{Intent, IntentResult, RecordedIntent, Settlement};
 pub use self::tables::journal::{JournalHome, JournalState};
+pub use self::tables::last_intents::{Freshness, TableVersion};
 pub use self::tables::ledger::{HistoryRange, LedgerFilter};
-pub use self::tables::table_locks::{LockMode, TableLock};
+pub use self::tables::table_locks::{LockMode, OpenCommits, TableLock};
 pub use self::tables::watches::{Conclusion, competing_once_key};
-pub use self::write::Write;
+pub use self::write::{Stored, Write};
+
+/// The time limit for reading records, which takes longer the more there are.
+const LONG_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// The right to read the whole snapshot, and to change it.
 ///
@@ -94,7 +102,7 @@ pub struct Index {
     replica: Replica,
     halts: Halts,
     ledger: LedgerWrites,
-    freshness: FreshnessChecks,
+    leases: Leases,
     /// Writers of one replica queue here, so that they do not hold connections while they wait for
     /// the row lock.
     write_queue: tokio::sync::Mutex<()>,
@@ -107,9 +115,10 @@ impl Index {
     /// Connects, migrates, and loads the snapshot.
     pub async fn open(settings: &config::Index) -> anyhow::Result<Snapshots> {
         let database = Database::open(settings).await?;
+        let leases = Leases::new(&database, settings);
         let index = Self {
-            ledger: LedgerWrites::new(&database, settings.timeout),
-            freshness: FreshnessChecks::new(&database, settings.timeout),
+            ledger: LedgerWrites::new(&database, leases.replica),
+            leases,
             database,
             replica: Replica::new(),
             halts: Halts::default(),
@@ -118,7 +127,9 @@ impl Index {
             max_staleness: settings.max_staleness,
             out_of_space: AtomicBool::new(false),
         };
+        let began = Moment::now();
         index.load().await?;
+        index.replica.confirm(began);
         Ok(Snapshots(Arc::new(index)))
     }
 
@@ -147,12 +158,10 @@ impl Index {
         self.out_of_space.load(Ordering::Relaxed)
     }
 
-    /// Refreshes the snapshot, as a serving replica does every `index.poll_interval`.
+    /// Tests whether there is room again, if a write has found none.
     ///
-    /// A replica that is out of space is not ready, and so gets no writes that could show that
-    /// there is room again. So it tries one of its own.
-    pub async fn poll(&self) -> Result<()> {
-        self.refresh().await?;
+    /// A replica that is out of space is not ready, and so gets no writes that could show that.
+    pub async fn check_space(&self) -> Result<()> {
         if self.is_out_of_space() {
             self.try_writing().await?;
             self.out_of_space.store(false, Ordering::Relaxed);
@@ -180,9 +189,17 @@ impl Index {
 
     /// Runs queries under the Index's time-out, and counts the wait toward the request's time.
     async fn run<T>(&self, queries: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+        self.run_within(self.timeout, queries).await
+    }
+
+    async fn run_within<T>(
+        &self,
+        timeout: Duration,
+        queries: impl Future<Output = sqlx::Result<T>>,
+    ) -> Result<T> {
         let _waiting = Wait::Index.begin();
         // Boxed, so that the requests which never come here do not carry room for a query.
-        Box::pin(with_timeout(self.timeout, queries))
+        Box::pin(with_timeout(timeout, queries))
             .await
             .inspect_err(|error| self.note_failure(error))
     }

@@ -2,8 +2,9 @@
 
 use icefront_core::feed::Actor;
 use icefront_core::snapshot::{IndexSnapshot, Record, RecordWrite};
+use icefront_core::time::Millis;
 
-use crate::sql::{Query, Row, Value, placeholders, query, text};
+use crate::sql::{Query, Row, Value, query, text};
 
 /// The SQL side of a [`Record`]. Every record in `with_records!` must implement it.
 pub trait StoredRecord: Record {
@@ -35,6 +36,8 @@ pub struct WriteContext<'a> {
     pub author: Option<&'a str>,
     /// Whom the feed names for a change.
     pub actor: Option<&'a Actor>,
+    /// The time of the whole transaction.
+    pub at: Millis,
 }
 
 /// A table whose rows snapshots hold.
@@ -65,17 +68,16 @@ impl RecordTable {
             .map(|column| format!("{column} = excluded.{column}"))
             .collect();
         let statement = format!(
-            "INSERT INTO {} ({}) VALUES ({}) ON CONFLICT (id) DO UPDATE SET {}",
+            "INSERT INTO {} ({}) VALUES {{rows}} ON CONFLICT (id) DO UPDATE SET {}",
             self.name,
             self.columns.join(", "),
-            placeholders(1, self.columns.len()),
             updates.join(", "),
         );
-        query(&statement, values)
+        query(&statement, []).with_row(values)
     }
 
     pub fn delete(&self, id: &str) -> Query {
-        let statement = format!("DELETE FROM {} WHERE id = $1", self.name);
-        query(&statement, [text(id)])
+        let statement = format!("DELETE FROM {} WHERE id IN ({{rows}})", self.name);
+        query(&statement, []).with_row([text(id)])
     }
 }

@@ -9,7 +9,7 @@ use crate::sql::{Query, query, text};
 use crate::tables::{rebuilds, shares, webhooks};
 
 /// Identifies a row, as the log of changes and the journal do.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct RowId {
     pub table: &'static str,
     pub id: String,

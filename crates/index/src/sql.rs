@@ -8,13 +8,19 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::Row as _;
 use sqlx::postgres::PgRow;
+use sqlx::sqlite::SqliteRow;
 
-use crate::database::SqliteRow;
+/// Where a statement that can be made for many rows at once has their list.
+const ROWS: &str = "{rows}";
+/// The most rows in one statement. Both databases limit the number of its values.
+const MAX_ROWS: usize = 1000;
 
 /// One statement for both databases, with `$1`, `$2` and so on where its values go.
 pub struct Query {
-    pub statement: String,
-    pub values: Vec<Value>,
+    statement: String,
+    values: Vec<Value>,
+    /// What goes in place of [`ROWS`], such as `(1, 'a'), (2, 'b')`.
+    rows: Vec<Vec<Value>>,
     /// Whether it is worth a place in SQLite's cache of prepared statements.
     pub recurs: bool,
 }
@@ -24,10 +30,109 @@ impl Query {
     pub fn recurring(self, recurs: bool) -> Self {
         Self { recurs, ..self }
     }
+
+    /// Adds a row to a statement that has `VALUES {rows}` or `IN ({rows})`.
+    pub fn with_row(mut self, row: impl IntoIterator<Item = Value>) -> Self {
+        self.recurs &= self.rows.is_empty();
+        self.rows.push(row.into_iter().collect());
+        self
+    }
+
+    /// Adds a row for each value, to a statement that has `IN ({rows})`. There must be at least one.
+    pub fn with_list(self, list: impl IntoIterator<Item = Value>) -> Self {
+        list.into_iter()
+            .fold(self, |query, value| query.with_row([value]))
+    }
+
+    /// Returns its values, and then those of its rows.
+    pub fn into_values(self) -> Vec<Value> {
+        let of_rows = self.rows.into_iter().flatten();
+        self.values.into_iter().chain(of_rows).collect()
+    }
+
+    pub fn has_secret(&self) -> bool {
+        let mut values = self.values.iter().chain(self.rows.iter().flatten());
+        values.any(|value| matches!(value, Value::Secret(_)))
+    }
+
+    /// Appends the statement to `sql`. Wherever a value goes, `write_value` appends what stands for
+    /// it. Only the statement is searched for placeholders, and never a value.
+    pub fn write(
+        &self,
+        sql: &mut String,
+        mut write_value: impl FnMut(&mut String, &Value) -> sqlx::Result<()>,
+    ) -> sqlx::Result<()> {
+        let (before, after) = match self.statement.split_once(ROWS) {
+            Some(parts) if !self.rows.is_empty() => parts,
+            _ => (&*self.statement, ""),
+        };
+
+        self.write_part(before, sql, &mut write_value)?;
+        for (position, row) in self.rows.iter().enumerate() {
+            sql.push_str(if position == 0 { "(" } else { ", (" });
+            for (column, value) in row.iter().enumerate() {
+                sql.push_str(if column == 0 { "" } else { ", " });
+                write_value(sql, value)?;
+            }
+            sql.push(')');
+        }
+        self.write_part(after, sql, &mut write_value)?;
+        sql.push(';');
+        Ok(())
+    }
+
+    fn write_part(
+        &self,
+        part: &str,
+        sql: &mut String,
+        write_value: &mut impl FnMut(&mut String, &Value) -> sqlx::Result<()>,
+    ) -> sqlx::Result<()> {
+        // With no values there are no placeholders, and a `$` may be in the name of a schema.
+        if self.values.is_empty() {
+            sql.push_str(part);
+            return Ok(());
+        }
+
+        let mut pieces = part.split('$');
+        sql.push_str(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let digits = piece.bytes().take_while(u8::is_ascii_digit).count();
+            let (number, rest) = piece.split_at(digits);
+            let position = number.parse::<usize>().ok().and_then(|n| n.checked_sub(1));
+            let Some(value) = position.and_then(|position| self.values.get(position)) else {
+                let missing = format!("no value for ${number}");
+                return Err(sqlx::Error::Encode(missing.into()));
+            };
+            write_value(sql, value)?;
+            sql.push_str(rest);
+        }
+        Ok(())
+    }
+}
+
+/// Joins each run of statements that differ only in their rows. An upsert must not get the same
+/// row twice in a run.
+pub fn merged(statements: impl IntoIterator<Item = Query>) -> Vec<Query> {
+    let mut merged = Vec::<Query>::new();
+    for next in statements {
+        match merged.last_mut() {
+            Some(last)
+                if !next.rows.is_empty()
+                    && last.rows.len() < MAX_ROWS
+                    && last.statement == next.statement
+                    && last.values == next.values =>
+            {
+                last.rows.extend(next.rows);
+                last.recurs = last.rows.len() == MAX_ROWS;
+            }
+            _ => merged.push(next),
+        }
+    }
+    merged
 }
 
 /// A value that is bound to a statement.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Value {
     Text(Option<String>),
     /// Text that must not be in a statement, where a database's log would show it.
@@ -56,8 +161,12 @@ pub fn int(value: impl Into<i64>) -> Value {
 }
 
 /// Returns a random number, for a token that must differ from all before it.
+pub fn random_token() -> i64 {
+    uuid::Uuid::new_v4().as_u64_pair().1.cast_signed()
+}
+
 pub fn random() -> Value {
-    int(uuid::Uuid::new_v4().as_u64_pair().1.cast_signed())
+    int(random_token())
 }
 
 pub fn time(value: impl Into<Option<Millis>>) -> Value {
@@ -70,6 +179,7 @@ pub fn query(statement: &str, values: impl IntoIterator<Item = Value>) -> Query 
     Query {
         statement: statement.to_owned(),
         values: values.into_iter().collect(),
+        rows: Vec::new(),
         recurs: true,
     }
 }
@@ -161,7 +271,7 @@ fn json_cell<'r>(
 impl Row {
     fn maybe_str(&self, column: &str) -> sqlx::Result<Option<&str>> {
         match self {
-            Self::Sqlite(row) => row.text(column),
+            Self::Sqlite(row) => row.try_get(column),
             Self::Postgres(row) => row.try_get(column),
             Self::Json(row) => Ok(json_cell(row, column)?.as_str()),
         }
@@ -169,7 +279,7 @@ impl Row {
 
     pub fn maybe_int(&self, column: &str) -> sqlx::Result<Option<i64>> {
         match self {
-            Self::Sqlite(row) => row.int(column),
+            Self::Sqlite(row) => row.try_get(column),
             Self::Postgres(row) => row.try_get(column),
             Self::Json(row) => Ok(json_cell(row, column)?.as_i64()),
         }

@@ -1,6 +1,5 @@
 //! Keeps the snapshot current, at the cost of what changed.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -9,20 +8,16 @@ use std::time::{Duration, Instant};
 use arc_swap::ArcSwap;
 use icefront_core::error::Result;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite, Version};
-use icefront_core::time::Millis;
 use icefront_runtime::concurrency::{PerThread, blocking};
 use icefront_runtime::telemetry::{METRICS, Wait};
 use parking_lot::Mutex;
 
-use crate::database::Transaction;
+use crate::database::{Answer, Transaction};
+use crate::leases::Moment;
 use crate::records::record_tables;
-use crate::sql::{Row, int, only, query, text, time};
-use crate::tables::journal;
+use crate::sql::{Row, only, query};
 use crate::versions::{self, Position};
-use crate::{Index, with_timeout};
-
-/// The time-out for loading every record, which takes longer the larger the Index is.
-const LOAD_TIMEOUT: Duration = Duration::from_mins(10);
+use crate::{Index, LONG_TIMEOUT, change_log, with_timeout};
 
 /// This replica's snapshot, and what is known of how current it is.
 pub struct Replica {
@@ -30,8 +25,7 @@ pub struct Replica {
     /// A shallow copy of the snapshot for each thread, so that threads share no reference count.
     copies: PerThread<Option<Arc<IndexSnapshot>>>,
     publishing: Mutex<()>,
-    epoch: Instant,
-    /// When the snapshot was last known to be current, in milliseconds after `epoch`.
+    /// The [`Moment`] at which the snapshot was last known to be current, in milliseconds.
     confirmed: AtomicU64,
     /// Whether the last check got an answer.
     reachable: AtomicBool,
@@ -48,17 +42,15 @@ struct Check {
 
 impl Replica {
     pub fn new() -> Self {
-        let epoch = Instant::now();
         Self {
             snapshot: ArcSwap::default(),
             copies: PerThread::default(),
             publishing: Mutex::default(),
-            epoch,
             confirmed: AtomicU64::new(0),
             reachable: AtomicBool::new(true),
             loads: AtomicU64::new(0),
             last_check: tokio::sync::Mutex::new(Check {
-                began: epoch,
+                began: Instant::now(),
                 outcome: Ok(()),
             }),
         }
@@ -76,9 +68,9 @@ impl Replica {
             .clone()
     }
 
-    /// Publishes `next`, which was built from `base` and was current at `as_of`. It may have a
-    /// lower version than `base` only if the Index was restored from a backup.
-    pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>, as_of: Instant) {
+    /// Publishes `next`, which was built from `base`. It may have a lower version than `base` only
+    /// if the Index was restored from a backup.
+    pub fn publish(&self, base: &Arc<IndexSnapshot>, next: Arc<IndexSnapshot>) {
         let _one_at_a_time = self.publishing.lock();
         let current = self.current();
         let is_next = Arc::ptr_eq(&current, base) || next.version.number > current.version.number;
@@ -90,21 +82,19 @@ impl Replica {
                 *copy = None;
             }
         }
+    }
 
-        let millis = as_of
-            .duration_since(self.epoch)
-            .as_millis()
-            .try_into()
-            .unwrap_or(u64::MAX);
-        self.confirmed.fetch_max(millis, Ordering::Relaxed);
+    /// Notes that the snapshot was current at this moment.
+    pub fn confirm(&self, as_of: Moment) {
+        self.confirmed.fetch_max(as_of.millis(), Ordering::Relaxed);
     }
 }
 
 impl Index {
     /// Returns how long ago the snapshot was last known to be current.
     pub fn staleness(&self) -> Duration {
-        let confirmed = Duration::from_millis(self.replica.confirmed.load(Ordering::Relaxed));
-        self.replica.epoch.elapsed().saturating_sub(confirmed)
+        let confirmed = self.replica.confirmed.load(Ordering::Relaxed);
+        Duration::from_millis(Moment::now().millis().saturating_sub(confirmed))
     }
 
     /// Returns how often this replica has read every record. Whenever that grows, whatever else was
@@ -118,8 +108,9 @@ impl Index {
         self.replica.reachable.load(Ordering::Relaxed)
     }
 
-    /// Makes the snapshot at least as new as the Index was when this was called. Callers that come
-    /// at the same time share a check, but only one that began after they came.
+    /// Makes the snapshot and the lease at least as new as the Index was when this was called.
+    /// Callers that come at the same time share a check, but only one that began after they
+    /// came.
     pub async fn refresh(&self) -> Result<()> {
         let arrived = Instant::now();
         let waiting = Wait::Index.begin();
@@ -127,7 +118,7 @@ impl Index {
         drop(waiting);
         if last.began <= arrived {
             let began = Instant::now();
-            let outcome = Box::pin(self.check(began)).await;
+            let outcome = Box::pin(self.check()).await;
             self.replica
                 .reachable
                 .store(outcome.is_ok(), Ordering::Relaxed);
@@ -136,23 +127,26 @@ impl Index {
         last.outcome.clone()
     }
 
-    /// Asks the Index for its version, and publishes a snapshot of that version.
-    async fn check(&self, began: Instant) -> Result<()> {
+    /// Polls the Index, publishes a snapshot of its version, and then renews the lease.
+    async fn check(&self) -> Result<()> {
         let base = self.snapshot();
-        let select = versions::select_position(base.version);
-        let read = |row: &Row| versions::read_position(row, base.version);
-        let (version, position) = self.select_one(select, read).await?;
+        let mut queries = self.leases.poll_queries();
+        queries.push(versions::select_position(base.version));
+
+        let polling = async {
+            let sent = Moment::now();
+            let mut answers = self.database.poll(queries).await?;
+            let rows = answers.pop().unwrap_or_default().rows;
+            let position = versions::read_position(only(&rows)?, base.version)?;
+            Ok((self.leases.read_poll(sent, &answers)?, position))
+        };
+        let (poll, (version, position)) = self.run(polling).await?;
 
         let next = match position {
             Position::Same => Some(base.clone()),
             Position::Ahead => {
-                let catch_up = async {
-                    let mut reading = self.database.begin_read().await?;
-                    let next = self.catch_up(&mut reading, &base).await?;
-                    reading.commit().await?;
-                    Ok(next)
-                };
-                self.run(catch_up).await?
+                let _waiting = Wait::Index.begin();
+                with_timeout(LONG_TIMEOUT, self.catch_up(&base)).await?
             }
             Position::FarAhead => None,
             Position::WentBack => {
@@ -166,21 +160,29 @@ impl Index {
                 None
             }
         };
-
         match next {
-            Some(next) => self.replica.publish(&base, next, began),
-            None => with_long_timeout(self.load()).await?,
+            Some(next) => self.replica.publish(&base, next),
+            None => with_timeout(LONG_TIMEOUT, self.load()).await?,
+        }
+
+        // A serving replica that writers do not find would be left out of a revoke's answer.
+        if self.leases.apply(&poll, &self.snapshot()) || !self.leases.has_joined() {
+            self.replica.confirm(poll.sent);
         }
         Ok(())
     }
 
-    /// Reads every record: at the start, and when the log of changes no longer reaches back to the
-    /// snapshot.
+    async fn begin_catch_up(&self) -> sqlx::Result<Transaction> {
+        let reading = self.database.begin_catch_up().await?;
+        Ok(reading.with_limit(LONG_TIMEOUT))
+    }
+
+    /// Reads every record: at the start, and when the snapshot is too far behind to catch up.
     pub(super) async fn load(&self) -> sqlx::Result<()> {
         let base = self.snapshot();
-        let began = Instant::now();
-        let mut reading = self.database.begin_read().await?;
-        let (version, _) = fetch_position(&mut reading, base.version).await?;
+        let mut reading = self.begin_catch_up().await?;
+        let state = query("SELECT last_version, last_token FROM index_state", []);
+        let version = versions::read(only(&reading.fetch(state).await?)?)?;
 
         let mut datasets = Vec::new();
         let mut others = Vec::new();
@@ -195,115 +197,45 @@ impl Index {
             let select = query(&table.select(table.in_snapshot), []);
             reading.visit(select, take).await?;
         }
-        reading.commit().await?;
+        reading.commit(Vec::new()).await?;
 
         let snapshot = blocking(move || IndexSnapshot::build(version, &datasets, others)).await;
         self.halts.start_at(version.number);
-        self.replica.publish(&base, Arc::new(snapshot), began);
+        self.replica.publish(&base, Arc::new(snapshot));
         self.replica.loads.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
-    /// Returns `base` brought up to date, or `None` if the log of changes cannot do that. Nothing
-    /// that the transaction sees may change meanwhile.
-    pub(super) async fn catch_up(
-        &self,
-        transaction: &mut Transaction,
-        base: &Arc<IndexSnapshot>,
-    ) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
-        let (version, position) = fetch_position(transaction, base.version).await?;
-        match position {
-            Position::Same => return Ok(Some(base.clone())),
-            Position::FarAhead | Position::WentBack => return Ok(None),
-            Position::Ahead => {}
-        }
+    /// Returns `base` brought up to date in one round trip, or `None` if the log of changes cannot
+    /// do that.
+    async fn catch_up(&self, base: &IndexSnapshot) -> sqlx::Result<Option<Arc<IndexSnapshot>>> {
+        let mut queries = change_log::select(base.version.number);
+        queries.push(versions::select_position(base.version));
+        let mut answers = self.begin_catch_up().await?.commit(queries).await?;
 
-        let changed = changed_after(transaction, base.version.number).await?;
-        let mut next = IndexSnapshot::clone(base);
+        let rows = answers.pop().unwrap_or_default().rows;
+        match versions::read_position(only(&rows)?, base.version)? {
+            (version, Position::Ahead | Position::Same) => {
+                self.with_changes(base, version, answers).map(Some)
+            }
+            (_, Position::FarAhead | Position::WentBack) => Ok(None),
+        }
+    }
+
+    /// Returns `base` at `version`, by the answers to [`change_log::select`].
+    pub(super) fn with_changes(
+        &self,
+        base: &IndexSnapshot,
+        version: Version,
+        answers: Vec<Answer>,
+    ) -> sqlx::Result<Arc<IndexSnapshot>> {
+        let changed = change_log::read(answers)?;
+        let mut next = base.clone();
         next.version = version;
         for (write, _) in &changed {
             next.apply(write.clone());
         }
         self.halts.remember(version.number, changed);
-        Ok(Some(Arc::new(next)))
+        Ok(Arc::new(next))
     }
-
-    /// Prunes the log of changes. A replica that is further behind than the log loads everything
-    /// again.
-    ///
-    /// A change goes if it is older than `before`. One that the journal lacks must also be older
-    /// than `unjournaled_before`.
-    pub async fn prune_changes(&self, before: Millis, unjournaled_before: Millis) -> Result<()> {
-        let newest = format!(
-            "SELECT COALESCE(MAX(version), 0) AS version FROM changes WHERE at < $1 \
-             AND (at < $2 OR COALESCE(version < (SELECT MIN(version) {}), TRUE))",
-            journal::unjournaled()
-        );
-        let newest = query(&newest, [time(before), time(unjournaled_before)]);
-        let version = self.select_one(newest, |row| row.int("version")).await?;
-        if version < 1 {
-            return Ok(());
-        }
-
-        // Replicas must learn where the log begins before any of it goes.
-        for statement in [
-            "UPDATE index_state SET changes_after = $1 WHERE changes_after < $1",
-            "DELETE FROM changes WHERE version <= $1",
-            "DELETE FROM index_versions WHERE version < $1",
-        ] {
-            self.execute(query(statement, [int(version)])).await?;
-        }
-        Ok(())
-    }
-}
-
-/// Runs queries whose time grows with the size of the Index.
-pub(super) async fn with_long_timeout<T>(
-    queries: impl Future<Output = sqlx::Result<T>>,
-) -> Result<T> {
-    with_timeout(LOAD_TIMEOUT, queries).await
-}
-
-async fn fetch_position(
-    transaction: &mut Transaction,
-    known: Version,
-) -> sqlx::Result<(Version, Position)> {
-    let rows = transaction.fetch(versions::select_position(known)).await?;
-    versions::read_position(only(&rows)?, known)
-}
-
-/// Returns each record that has changed after this version, as it is now, with the time of its last
-/// change.
-pub(super) async fn changed_after(
-    transaction: &mut Transaction,
-    version: i64,
-) -> sqlx::Result<Vec<(RecordWrite, Millis)>> {
-    let log = "SELECT table_name, id, COALESCE(made_at, at) AS at FROM changes \
-        WHERE version > $1 ORDER BY version";
-    let mut times_by_table = BTreeMap::<String, BTreeMap<String, Millis>>::new();
-    for row in transaction.fetch(query(log, [int(version)])).await? {
-        let times = times_by_table.entry(row.text("table_name")?).or_default();
-        times.insert(row.text("id")?, row.time("at")?);
-    }
-
-    let is_logged = "id IN (SELECT id FROM changes WHERE version > $1 AND table_name = $2)";
-    let mut changed = Vec::new();
-    for table in record_tables() {
-        let Some(mut times) = times_by_table.remove(table.name) else {
-            continue;
-        };
-        let select = query(&table.select(is_logged), [int(version), text(table.name)]);
-        for row in transaction.fetch(select).await? {
-            let at = times.remove(row.str("id")?).unwrap_or_default();
-            changed.push(((table.read)(&row)?, at));
-        }
-
-        // A record that is in the log and has no row was removed.
-        for (id, at) in times {
-            if let Some(removal) = (table.removal)(&id) {
-                changed.push((removal, at));
-            }
-        }
-    }
-    Ok(changed)
 }

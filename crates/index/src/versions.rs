@@ -2,9 +2,11 @@
 //! gone back.
 
 use icefront_core::snapshot::Version;
-use uuid::Uuid;
 
-use crate::sql::{Query, Row, int, query};
+use crate::sql::{Query, Row, int, query, random_token};
+
+/// The most changes that a replica catches up with. Further behind, it loads every record afresh.
+const MAX_BEHIND: i64 = 20_000;
 
 /// Reads the version from a row that has `index_state`'s `last_version` and `last_token`.
 pub fn read(row: &Row) -> sqlx::Result<Version> {
@@ -21,7 +23,7 @@ pub fn lock() -> Query {
 
 /// Returns a new version with this number, and the statements that make it the latest.
 pub fn next(number: i64) -> (Version, Vec<Query>) {
-    let token = Uuid::new_v4().as_u64_pair().1.cast_signed();
+    let token = random_token();
     let update = "UPDATE index_state SET last_version = $1, last_token = $2";
     let insert = "INSERT INTO index_versions (version, token) VALUES ($1, $2)";
     let statements = vec![
@@ -37,7 +39,7 @@ pub enum Position {
     Same,
     /// It has gone on, and the log of changes leads there.
     Ahead,
-    /// It has gone on, further than the log of changes reaches.
+    /// It has gone on, further than the log of changes reaches or is worth reading.
     FarAhead,
     /// The snapshot is not in its past: it was restored, or failed over to a standby that lagged.
     WentBack,
@@ -46,8 +48,11 @@ pub enum Position {
 /// Returns the query that [`read_position`] reads the answer to.
 pub fn select_position(known: Version) -> Query {
     let select = "SELECT last_version, last_token, changes_after, \
-        (SELECT token FROM index_versions WHERE version = $1) AS known_token FROM index_state";
-    query(select, [int(known.number)])
+        (SELECT token FROM index_versions WHERE version = $1) AS known_token, \
+        (SELECT COUNT(*) FROM (SELECT 1 FROM changes WHERE version > $1 \
+            ORDER BY version LIMIT $2) newer) AS behind \
+        FROM index_state";
+    query(select, [int(known.number), int(MAX_BEHIND)])
 }
 
 /// Reads the Index's version, and where that is as seen from the version `known`.
@@ -58,7 +63,11 @@ pub fn read_position(row: &Row, known: Version) -> sqlx::Result<(Version, Positi
     } else if known.number < row.int("changes_after")? {
         Position::FarAhead
     } else if known.number < now.number && row.maybe_int("known_token")? == Some(known.token) {
-        Position::Ahead
+        if row.int("behind")? < MAX_BEHIND {
+            Position::Ahead
+        } else {
+            Position::FarAhead
+        }
     } else {
         Position::WentBack
     };

@@ -96,6 +96,8 @@ impl TailFollower {
             entries: Vector::new(),
         });
         self.index.refresh().await?;
+        // A reader may load a table as soon as it hears of its change, and from any replica.
+        self.index.wait_for_leases().await;
         self.tail.send_replace(Some(new));
         Ok(())
     }

@@ -3,6 +3,7 @@
 use futures_util::{StreamExt, stream};
 use icefront_core::error::Result;
 use icefront_core::protocol::json::to_json;
+use icefront_index::as_admin_read;
 
 use super::pages::RelationPages;
 use crate::http::response;
@@ -26,7 +27,9 @@ pub(super) async fn respond(pages: RelationPages, threads: &QueryThreads) -> Res
             let threads = threads.clone();
             async move {
                 let Some(rest) = rest else { return Ok(None) };
-                let (text, rest) = threads.run_next_step(rest.write(String::new())).await?;
+                let (text, rest) = threads
+                    .run_next_step(as_admin_read(rest.write(String::new())))
+                    .await?;
                 Ok(Some((text.into(), rest)))
             }
         };

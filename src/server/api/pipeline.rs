@@ -15,6 +15,7 @@ use icefront_core::operations::OperationId;
 use icefront_core::principals::Identity;
 use icefront_core::protocol::json::Body;
 use icefront_core::protocol::path::Query;
+use icefront_index::as_admin_read;
 use icefront_runtime::telemetry::Trace;
 
 use super::admission::Slot;
@@ -129,12 +130,22 @@ impl Api {
         let trace = call.trace.clone();
         let work = trace.over(async move {
             let _slot = slot;
-            let answer = api.dispatch(route, &call, &body).await;
+            let mut answer = api.dispatch(route, &call, &body).await;
+            if let (Ok(response), Some(until)) = (&mut answer, call.stale_until())
+                && let Ok(until) = until.to_string().try_into()
+            {
+                let headers = response.headers_mut();
+                headers.insert(Call::STALE_UNTIL_HEADER, until);
+            }
             api.components.audit.finish(&call, answer.as_ref().err());
             answer
         });
-        if !route.writes() {
+        // The feed's readers share their queries with webhooks, and bound them by themselves.
+        if route.is_long_poll() {
             return self.query_threads.run(work).await;
+        }
+        if !route.writes() {
+            return self.query_threads.run(as_admin_read(work)).await;
         }
 
         let task = self.components.writes.spawn_on(work, &self.write_runtime);

@@ -126,12 +126,6 @@ async fn db_a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
     let world = World::new().await;
     let editor = world.principal("editor", &[("editor", SALES)]).await;
     let frozen = world.another_replica().await;
-    let signal = |name| {
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill {name} {}", frozen.id())])
-            .status()
-            .unwrap()
-    };
     let waiting = "SELECT query FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 
     // Its change stops at this table, with the version locked.
@@ -145,7 +139,7 @@ async fn db_a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
         let waits = async || !world.index.column(waiting).await.is_empty();
         tokio::select! {
             reply = client.post("~/namespaces", &change) => panic!("it did not wait: {}", reply.text),
-            () = eventually("it waits", waits) => assert!(signal("-STOP").success()),
+            () = eventually("it waits", waits) => frozen.signal("STOP"),
         }
     };
     tokio::join!(obstacle, freeze);
@@ -153,7 +147,7 @@ async fn db_a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
     world.admin.revoke("editor", "editor", SALES).await.is(204);
     println!("the revoke took {:?}", began.elapsed());
 
-    assert!(signal("-CONT").success());
+    frozen.signal("CONT");
     editor
         .at(&frozen.base)
         .post("$", &table("late"))

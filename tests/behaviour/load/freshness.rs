@@ -198,6 +198,7 @@ async fn db_register_and_repair_count_as_commits() {
         &[
             BY_INDEX,
             &[
+                ("index.lease", "0s"),
                 ("index.poll_interval", "50s"),
                 ("reconciler.interval", "1h"),
             ],
@@ -235,6 +236,7 @@ async fn db_register_and_repair_count_as_commits() {
 async fn db_a_name_that_another_replica_gave_to_a_new_table_shows_that_table_at_once() {
     for freshness in ["index", "upstream"] {
         let settings = [
+            ("index.lease", "0s"),
             ("index.poll_interval", "50s"),
             ("reconciler.interval", "1h"),
             ("cache.freshness", freshness),
@@ -284,6 +286,11 @@ async fn db_without_the_index_the_upstream_is_asked() {
     let (world, _) = World::with_orders(BY_INDEX).await;
     cached(&world, &world.admin).await;
     world.index.set_down(true).await;
+    eventually("the lease has ended", async || {
+        world.admin.load("orders").await;
+        loads_upstream(&world) == 1
+    })
+    .await;
     world.admin.load("orders").await;
     assert_eq!(loads_upstream(&world), 1);
 }

@@ -136,9 +136,13 @@ impl Replica {
     }
 
     pub fn terminate(&self) {
+        self.signal("TERM");
+    }
+
+    pub fn signal(&self, name: &str) {
         assert!(
             Command::new("sh")
-                .args(["-c", &format!("kill {}", self.child.id())])
+                .args(["-c", &format!("kill -{name} {}", self.child.id())])
                 .status()
                 .unwrap()
                 .success()

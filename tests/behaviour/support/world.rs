@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use super::index::TestIndex;
 use super::openapi::ContractChecker;
 use super::process::{self, Replica};
+use super::relay::Relay;
 use super::{Client, Proxy, each, eventually};
 
 pub const WAREHOUSE: &str = "w_physical";
@@ -27,6 +28,7 @@ pub const ONE_SECOND_TIMEOUTS: &[(&str, &str)] =
 /// Settings under which a replica does not poll the Index during a test, so it knows only what it
 /// has asked for.
 pub const RARE_POLLS: &[(&str, &str)] = &[
+    ("index.lease", "0s"),
     ("index.poll_interval", "10min"),
     ("index.max_staleness", "20min"),
     ("reconciler.interval", "10min"),
@@ -87,6 +89,20 @@ impl World {
         let upstream = Upstream::embedded(&dir.path().join("upstream")).await;
         let index = TestIndex::new(dir.path()).await;
         Self::over(dir, index, upstream, None, more).await
+    }
+
+    /// Returns a world whose gateways reach PostgreSQL through a relay.
+    pub async fn behind_relay(more: &[(&str, &str)]) -> (Self, Relay) {
+        let dir = tempfile::tempdir().unwrap();
+        let upstream = Upstream::embedded(&dir.path().join("upstream")).await;
+        let mut index = TestIndex::new(dir.path()).await;
+        assert!(
+            index.is_postgres(),
+            "this test needs ICEFRONT_TEST_POSTGRES"
+        );
+        let relay;
+        (relay, index.url) = Relay::before(&index.url).await;
+        (Self::over(dir, index, upstream, None, more).await, relay)
     }
 
     /// Returns a world with the table `main.sales.orders`, and that table as it was created.

@@ -125,6 +125,30 @@ impl RecordWrite {
 }
 
 impl IndexSnapshot {
+    /// Whether a replica that lacks this write allows nothing that the write forbids, and shows
+    /// nothing that it changes. Such a write need not wait for other replicas, since a replica
+    /// catches up before it refuses.
+    pub fn only_adds(&self, write: &RecordWrite) -> bool {
+        let is_hidden = |id| {
+            self.dataset(id)
+                .is_none_or(|old| !old.lifecycle.is_listed())
+        };
+        match write {
+            RecordWrite::Dataset(new) => is_hidden(new.id),
+            RecordWrite::RemoveDataset(id) => is_hidden(*id),
+            RecordWrite::Container(new) => self.container(new.id).is_none(),
+            RecordWrite::Grant(new) => self.stored_grant(new).is_none_or(|old| old == new),
+            // An issuer's user may be let in by its groups before it has a record.
+            RecordWrite::Principal(new) => {
+                self.principal(new.id).is_none() && !new.disabled && !new.require_operation
+            }
+            RecordWrite::ReleasedName(_)
+            | RecordWrite::RemoveReleasedName(_)
+            | RecordWrite::Succession(_) => true,
+            _ => false,
+        }
+    }
+
     /// Returns the writes that remove an object, with all that depends on it, such as its grants,
     /// rules, tags and shares.
     pub fn writes_to_remove(&self, object: Object<'_>) -> Vec<RecordWrite> {

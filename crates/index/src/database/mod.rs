@@ -1,108 +1,151 @@
 //! Connecting, migrating and running statements: all that differs between SQLite and PostgreSQL.
+//!
+//! A far database makes each round trip count. So statements go in batches, and a transaction's
+//! `BEGIN` and `COMMIT` travel with its first and last batch.
 
+mod batch;
+mod connection;
+mod failure;
+mod migrations;
+mod pool;
 mod postgres;
 mod sqlite;
+mod transaction;
 
-use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
-use icefront_core::error::ErrorKind;
+use anyhow::{Result, bail};
 use icefront_runtime::concurrency::Batches;
 use icefront_runtime::config;
-use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{ConnectOptions, SqlSafeStr};
 
+use self::batch::Mode;
+pub use self::batch::{Answer, Durability, Visit};
+use self::connection::Driver;
+pub use self::failure::{is_out_of_space, is_rolled_back};
+use self::pool::Pool;
 use self::postgres::Postgres;
 use self::sqlite::Sqlite;
-pub use self::sqlite::{LastWrite, SqliteRow};
+pub use self::transaction::Transaction;
 use crate::sql::{Query, Row};
 
-/// Each file in `src/migrations` with its version and description, as `build.rs` lists them.
-const MIGRATIONS: &[(i64, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/migrations.rs"));
-
-/// Whether a write waits for the disk. If not, a crash of the database's machine may undo it.
-#[derive(Clone, Copy)]
-pub enum Durability {
-    Synced,
-    Unsynced,
+tokio::task_local! {
+    static ADMIN_READ: ();
 }
 
-/// A callback that is shown a long answer row by row, and says whether it wants more.
-pub trait Visit: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send {}
-
-impl<F: FnMut(&Row) -> sqlx::Result<ControlFlow<()>> + Send> Visit for F {}
+/// Makes the queries of `work` use the connections that are set aside for admin reads. However many
+/// and slow those are, they then leave the others to polls, loads and commits.
+pub fn as_admin_read<F: Future>(work: F) -> impl Future<Output = F::Output> {
+    ADMIN_READ.scope((), work)
+}
 
 /// The pools of connections to the database that holds the Index.
 #[derive(Clone)]
-pub enum Database {
-    Sqlite(Sqlite),
-    Postgres(Postgres),
+pub struct Database(Arc<Pools>);
+
+struct Pools {
+    driver: Arc<Driver>,
+    timeout: Duration,
+    /// One connection, which only follows the Index. The lease depends on it.
+    polls: Arc<Pool>,
+    admin_reads: Arc<Pool>,
+    reads: Arc<Pool>,
+    /// On PostgreSQL, this is `reads` again. On SQLite it has one connection, since a queue is
+    /// fairer and quicker than the busy handler's sleeps.
+    writes: Arc<Pool>,
 }
 
 impl Database {
     pub async fn open(settings: &config::Index) -> Result<Self> {
         let url = settings.url.as_ref().map_or("", config::Secret::expose);
-        Ok(match url.split_once(':') {
-            Some(("sqlite", _)) => Self::Sqlite(Sqlite::open(url, settings).await?),
+        let driver = Arc::new(match url.split_once(':') {
+            Some(("sqlite", _)) => Driver::Sqlite(Sqlite::open(url, settings).await?),
             Some(("postgres" | "postgresql", _)) => {
-                Self::Postgres(Postgres::open(url, settings).await?)
+                Driver::Postgres(Box::new(Postgres::open(url, settings).await?))
             }
             _ => bail!("`index.url` must start with sqlite:// or postgres://"),
-        })
+        });
+
+        let pool = |size| Pool::new(driver.clone(), size, settings.timeout);
+        let connections = settings.connections as usize;
+        let for_admin_reads = (connections / 3).max(1);
+        // A recovery reads while it holds the version's lock, and so needs two.
+        let reads = pool(connections.saturating_sub(for_admin_reads + 1).max(2));
+        Ok(Self(Arc::new(Pools {
+            timeout: settings.timeout,
+            polls: pool(1),
+            admin_reads: pool(for_admin_reads),
+            writes: match *driver {
+                Driver::Sqlite(_) => pool(1),
+                Driver::Postgres(_) => reads.clone(),
+            },
+            reads,
+            driver,
+        })))
+    }
+
+    async fn begin_in(&self, pool: &Arc<Pool>, mode: Mode) -> sqlx::Result<Transaction> {
+        Ok(Transaction::new(pool.take().await?, mode, self.0.timeout))
+    }
+
+    fn pool_for_reads(&self) -> &Arc<Pool> {
+        match ADMIN_READ.try_with(|()| ()) {
+            Ok(()) => &self.0.admin_reads,
+            Err(_) => &self.0.reads,
+        }
     }
 
     pub async fn fetch(&self, query: Query) -> sqlx::Result<Vec<Row>> {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.fetch(query).await,
-            Self::Postgres(postgres) => postgres.fetch(&query).await,
-        }
+        let mut answers = self.fetch_all(vec![query]).await?;
+        Ok(answers.pop().unwrap_or_default().rows)
+    }
+
+    /// Runs queries in one round trip. Each sees all that was committed before it began.
+    pub async fn fetch_all(&self, queries: Vec<Query>) -> sqlx::Result<Vec<Answer>> {
+        let mut reading = self.begin_in(self.pool_for_reads(), Mode::Single).await?;
+        reading.run(queries).await
     }
 
     pub async fn visit(&self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.visit(query, visit).await,
-            Self::Postgres(postgres) => postgres.visit(&query, visit).await,
-        }
+        let mut reading = self.begin_in(self.pool_for_reads(), Mode::Single).await?;
+        reading.visit(query, visit).await
     }
 
-    /// Runs a query of microseconds on the calling thread. Returns `None` unless the database is in
-    /// this process and can answer at once.
-    pub fn try_fetch_now(&self, query: impl FnOnce() -> Query) -> Option<Vec<Row>> {
-        if let Self::Sqlite(sqlite) = self {
-            sqlite.fetch_without_waiting(&query())
-        } else {
-            None
-        }
+    /// Like [`Self::fetch_all`], on the connection that follows the Index.
+    pub async fn poll(&self, queries: Vec<Query>) -> sqlx::Result<Vec<Answer>> {
+        let mut reading = self.begin_in(&self.0.polls, Mode::Single).await?;
+        reading.run(queries).await
     }
 
-    /// Returns a value that stays the same for as long as no one writes, if the database can tell
-    /// that at next to no cost.
-    pub fn last_write(&self) -> Option<LastWrite> {
-        if let Self::Sqlite(sqlite) = self {
-            sqlite.writes.last_write()
-        } else {
-            None
-        }
+    /// Like [`Self::begin_read`], on the connection that follows the Index.
+    pub async fn begin_catch_up(&self) -> sqlx::Result<Transaction> {
+        self.begin_in(&self.0.polls, Mode::Read).await
+    }
+
+    /// Begins a transaction in which every query sees the same version.
+    pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
+        self.begin_in(self.pool_for_reads(), Mode::Read).await
+    }
+
+    pub async fn begin_write(&self, durability: Durability) -> sqlx::Result<Transaction> {
+        self.begin_in(&self.0.writes, Mode::Write(durability)).await
     }
 
     /// Runs statements in one transaction and one round trip. Returns how many rows each changed.
     pub async fn execute_all(
         &self,
-        queries: Vec<Query>,
+        statements: Vec<Query>,
         durability: Durability,
     ) -> sqlx::Result<Vec<u64>> {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.execute_all(queries, durability).await,
-            Self::Postgres(postgres) => postgres.execute_all(&queries, durability).await,
-        }
+        let writing = self.begin_write(durability).await?;
+        let answers = writing.commit(statements).await?;
+        Ok(answers.iter().map(|answer| answer.changed).collect())
     }
 
     /// Makes a queue whose items `run` does in batches. A batch that fails, fails for all its
     /// items.
     pub fn batches<In, Out, Run>(
         &self,
-        timeout: Duration,
         run: impl Fn(Self, Vec<In>) -> Run + Send + Sync + 'static,
     ) -> Batches<In, icefront_core::error::Result<Out>>
     where
@@ -113,7 +156,7 @@ impl Database {
         let database = self.clone();
         Batches::new(move |items: Vec<In>| {
             let count = items.len();
-            let running = crate::with_timeout(timeout, run(database.clone(), items));
+            let running = crate::with_timeout(database.0.timeout, run(database.clone(), items));
             async move {
                 match running.await {
                     Ok(results) => results.into_iter().map(Ok).collect(),
@@ -123,136 +166,33 @@ impl Database {
         })
     }
 
-    /// Begins a transaction in which every query sees the same version.
-    pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.begin_read().await.map(Transaction::Sqlite),
-            Self::Postgres(postgres) => postgres.begin_read().await,
-        }
-    }
-
-    pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.begin_write().await.map(Transaction::Sqlite),
-            Self::Postgres(postgres) => postgres.begin_write().await,
-        }
-    }
-
     /// Lists the database roles that can read or change any of these tables, except superusers and
     /// the gateway's own.
     pub async fn other_roles(&self, tables: &[&str]) -> sqlx::Result<Vec<String>> {
-        match self {
-            Self::Sqlite(_) => Ok(Vec::new()),
-            Self::Postgres(postgres) => postgres.other_roles(tables).await,
-        }
+        let Driver::Postgres(postgres) = &*self.0.driver else {
+            return Ok(Vec::new());
+        };
+        let rows = self.fetch(postgres.select_other_roles(tables)).await?;
+        rows.iter().map(|row| row.text("name")).collect()
     }
 
     /// Returns the schema that the Index is in, on PostgreSQL.
     pub fn schema(&self) -> Option<&str> {
-        if let Self::Postgres(postgres) = self {
-            Some(&postgres.schema)
-        } else {
-            None
+        match &*self.0.driver {
+            Driver::Postgres(postgres) => Some(&postgres.schema),
+            Driver::Sqlite(_) => None,
         }
     }
 
     pub async fn close(&self) {
-        match self {
-            Self::Sqlite(sqlite) => sqlite.close().await,
-            Self::Postgres(postgres) => postgres.close().await,
+        let pools = &self.0;
+        for pool in [
+            &pools.polls,
+            &pools.admin_reads,
+            &pools.reads,
+            &pools.writes,
+        ] {
+            pool.close().await;
         }
-    }
-}
-
-/// An open transaction. Dropping it changes nothing.
-pub enum Transaction {
-    Sqlite(sqlite::Session),
-    Postgres(sqlx::PgTransaction<'static>),
-}
-
-impl Transaction {
-    pub async fn visit(&mut self, query: Query, visit: impl Visit) -> sqlx::Result<()> {
-        match self {
-            Self::Sqlite(open) => open.visit(query, visit).await,
-            Self::Postgres(open) => {
-                let rows = postgres::with_literals("", [&query])?.fetch(&mut **open);
-                postgres::visit(rows, visit).await
-            }
-        }
-    }
-
-    pub async fn fetch(&mut self, query: Query) -> sqlx::Result<Vec<Row>> {
-        match self {
-            Self::Sqlite(open) => open.fetch(query).await,
-            Self::Postgres(open) => {
-                let rows = postgres::with_literals("", [&query])?
-                    .fetch_all(&mut **open)
-                    .await?;
-                Ok(rows.into_iter().map(Row::Postgres).collect())
-            }
-        }
-    }
-
-    /// Runs a statement, and returns how many rows it changed.
-    pub async fn execute(&mut self, query: Query) -> sqlx::Result<u64> {
-        match self {
-            Self::Sqlite(open) => open.execute(query).await,
-            Self::Postgres(open) => postgres::execute(open, query).await,
-        }
-    }
-
-    pub async fn commit(self) -> sqlx::Result<()> {
-        match self {
-            Self::Sqlite(open) => open.commit().await,
-            Self::Postgres(open) => open.commit().await,
-        }
-    }
-}
-
-/// Whether the database refused a write because it has no room. Nothing was stored then.
-pub fn is_out_of_space(error: &sqlx::Error) -> bool {
-    const POSTGRES_DISK_FULL: &str = "53100";
-    match error {
-        sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
-        sqlx::Error::Database(error) => error.code().is_some_and(|code| code == POSTGRES_DISK_FULL),
-        _ => false,
-    }
-}
-
-/// Opens one plain connection, which says what is wrong if it fails. A pool would retry in silence
-/// until its time-out.
-async fn connect<O: ConnectOptions<Connection: Sized>>(
-    options: &O,
-    timeout: Duration,
-) -> Result<O::Connection> {
-    let why = match tokio::time::timeout(timeout, options.connect()).await {
-        Ok(Ok(connection)) => return Ok(connection),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "it did not answer in time".to_owned(),
-    };
-    bail!(ErrorKind::Unavailable.with(format!("cannot open the Index: {why}")))
-}
-
-fn migrator() -> Migrator {
-    let mut migrations = Vec::new();
-    for &(version, description, sql) in MIGRATIONS {
-        let outside_transaction = false;
-        migrations.push(Migration::new(
-            version,
-            description.into(),
-            MigrationType::Simple,
-            sql.into_sql_str(),
-            outside_transaction,
-        ));
-    }
-    Migrator::with_migrations(migrations)
-}
-
-fn cannot_migrate(error: &MigrateError) -> anyhow::Error {
-    match error {
-        MigrateError::VersionMissing(_) => {
-            anyhow!("cannot migrate the Index; is it from a newer icefront? {error}")
-        }
-        _ => anyhow!("cannot migrate the Index: {error}"),
     }
 }

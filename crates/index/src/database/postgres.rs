@@ -2,25 +2,36 @@
 //!
 //! A pooler in transaction mode may give each transaction another server connection, and cannot be
 //! told from the server itself. So nothing is ever left in a session: no setting, no lock and no
-//! prepared statement. Each statement goes in one message, with its settings before it and its
-//! values as literals, and takes one round trip. Only a statement with a secret has its values
-//! bound, which takes a second round trip, and so a transaction.
+//! prepared statement. A batch of statements goes in one message, with its settings before it and
+//! its values as literals, and takes one round trip. Only a statement with a secret has its values
+//! bound, which takes round trips of its own, and so a transaction.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use futures_util::TryStreamExt;
-use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use icefront_runtime::config;
 use postgres_protocol::escape::{escape_identifier, escape_literal};
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, RawSql};
+use sqlx::postgres::{PgArguments, PgConnectOptions};
+use sqlx::{Arguments, AssertSqlSafe, ConnectOptions, Connection, Executor, PgConnection};
+use uuid::Uuid;
 
-use super::{Durability, Transaction, Visit, cannot_migrate, connect, migrator};
+use super::batch::{Durability, Mode, Receiver, receive_all};
+use super::migrations::{cannot_migrate, connect, migrator};
 use crate::sql::{Query, Row, Value, query, text};
 
-/// A connection that was used this recently is not worth a round trip to check.
-const SKIP_PING_WITHIN: Duration = Duration::from_millis(200);
+/// The pause between two tries to connect to a server that is restarting or full.
+const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Has the server end a write transaction that idles, so that a replica which freezes cannot keep
+/// the version's lock from the others.
+const END_IDLE_WRITE: &str = "SET LOCAL idle_in_transaction_session_timeout = 3000";
+
+/// Stops the statement whose text begins with `$1`. A pooler does not say which server process has
+/// it.
+const CANCEL: &str = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity \
+    WHERE state = 'active' AND starts_with(query, $1)";
 
 /// Makes replicas that start together migrate one after the other. The number is "icefront" in
 /// ASCII.
@@ -61,12 +72,9 @@ const OTHER_ROLES: &str = "SELECT DISTINCT rolname::text AS name FROM pg_roles r
         OR EXISTS (SELECT 1 FROM pg_policy WHERE polrelid = c.oid)) \
     ORDER BY name";
 
-#[derive(Clone)]
 pub struct Postgres {
-    pool: PgPool,
+    options: PgConnectOptions,
     pub schema: String,
-    /// The setting that every transaction begins with.
-    in_schema: String,
 }
 
 impl Postgres {
@@ -87,88 +95,69 @@ impl Postgres {
             .is_some_and(|options| options.contains("search_path"));
         let schema = migrate(&mut connection, &settings.schema, chose_path).await?;
         connection.close().await?;
-
-        let pool = PgPoolOptions::new()
-            .max_connections(settings.connections)
-            .acquire_timeout(settings.timeout)
-            .test_before_acquire(false)
-            .before_acquire(|connection, usage| {
-                Box::pin(async move {
-                    Ok(usage.idle_for < SKIP_PING_WITHIN || connection.ping().await.is_ok())
-                })
-            });
-        Ok(Self {
-            pool: pool.connect_lazy_with(options),
-            in_schema: in_schema(&schema),
-            schema,
-        })
+        Ok(Self { options, schema })
     }
 
-    pub async fn fetch(&self, query: &Query) -> sqlx::Result<Vec<Row>> {
-        let rows = with_literals(&self.in_schema, [query])?
-            .fetch_all(&self.pool)
-            .await?;
-        Ok(rows.into_iter().map(Row::Postgres).collect())
-    }
-
-    pub async fn visit(&self, query: &Query, visitor: impl Visit) -> sqlx::Result<()> {
-        let rows = with_literals(&self.in_schema, [query])?.fetch(&self.pool);
-        visit(rows, visitor).await
-    }
-
-    /// Sends the statements in one message, which makes them one transaction.
-    pub async fn execute_all(
-        &self,
-        queries: &[Query],
-        durability: Durability,
-    ) -> sqlx::Result<Vec<u64>> {
-        let settings = match durability {
-            Durability::Synced => self.in_schema.clone(),
-            Durability::Unsynced => {
-                format!("{}SET LOCAL synchronous_commit = off; ", self.in_schema)
-            }
+    /// Connects, and keeps trying while the server is restarting or full. This has no time limit
+    /// of its own.
+    pub async fn connect(&self) -> sqlx::Result<PostgresConnection> {
+        let is_passing = |error: &sqlx::Error| match error {
+            sqlx::Error::Io(error) => error.kind() == std::io::ErrorKind::ConnectionRefused,
+            sqlx::Error::Database(error) => error.is_transient_in_connect_phase(),
+            _ => false,
         };
-        let results = with_literals(&settings, queries)?.execute_many(&self.pool);
-        let mut counts: Vec<_> = results
-            .map_ok(|result| result.rows_affected())
-            .try_collect()
-            .await?;
-        // The settings have counts too, which come first.
-        Ok(counts.split_off(counts.len().saturating_sub(queries.len())))
+        loop {
+            match self.options.connect().await {
+                Ok(inner) => {
+                    let tag = format!("/* icefront {} */ ", Uuid::new_v4().simple());
+                    return Ok(PostgresConnection { inner, tag });
+                }
+                Err(error) if is_passing(&error) => tokio::time::sleep(RECONNECT_PAUSE).await,
+                Err(error) => return Err(error),
+            }
+        }
     }
 
-    pub async fn begin_read(&self) -> sqlx::Result<Transaction> {
-        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            .await
+    pub fn opening(&self, mode: Mode, limit: Duration) -> Vec<Query> {
+        let millis = limit.as_millis().clamp(1, i32::MAX.unsigned_abs().into());
+        let set = |setting| query(&format!("SET LOCAL {setting} = {millis}"), []);
+
+        let mut statements = match mode {
+            Mode::Single => Vec::new(),
+            Mode::Read => vec![
+                query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", []),
+                set("idle_in_transaction_session_timeout"),
+            ],
+            Mode::Write(_) => vec![query("BEGIN", []), query(END_IDLE_WRITE, [])],
+        };
+        if mode == Mode::Write(Durability::Unsynced) {
+            statements.push(query("SET LOCAL synchronous_commit = off", []));
+        }
+        statements.push(query(&in_schema(&self.schema), []));
+        statements.push(set("statement_timeout"));
+        statements
     }
 
-    /// Begins a transaction that the server ends if it idles, so that a replica which freezes
-    /// cannot keep the version's lock from the others.
-    pub async fn begin_write(&self) -> sqlx::Result<Transaction> {
-        self.begin("BEGIN; SET LOCAL idle_in_transaction_session_timeout = 3000")
-            .await
+    /// Closes a connection, and stops its statement from another one. The server would not notice
+    /// the closing before the statement has ended.
+    pub async fn cancel(&self, abandoned: PostgresConnection) -> sqlx::Result<()> {
+        let cancel = query(CANCEL, [text(&abandoned.tag)]);
+        drop(abandoned);
+
+        let mut other = self.connect().await?;
+        let ignore = &mut |_| Ok(ControlFlow::Continue(()));
+        other.run(&[cancel], ignore).await.map(drop)?;
+        other.inner.close().await
     }
 
-    async fn begin(&self, begin: &str) -> sqlx::Result<Transaction> {
-        self.pool
-            .begin_with(AssertSqlSafe(format!("{begin}; {}", self.in_schema)))
-            .await
-            .map(Transaction::Postgres)
-    }
-
-    pub async fn other_roles(&self, tables: &[&str]) -> sqlx::Result<Vec<String>> {
-        let select = query(OTHER_ROLES, [text(&self.schema), text(tables.join(","))]);
-        let rows = self.fetch(&select).await?;
-        rows.iter().map(|row| row.text("name")).collect()
-    }
-
-    pub async fn close(&self) {
-        self.pool.close().await;
+    /// Returns a query for the `name` of each role that can use any of these tables.
+    pub fn select_other_roles(&self, tables: &[&str]) -> Query {
+        query(OTHER_ROLES, [text(&self.schema), text(tables.join(","))])
     }
 }
 
 fn in_schema(schema: &str) -> String {
-    format!("SET LOCAL search_path = {}; ", escape_identifier(schema))
+    format!("SET LOCAL search_path = {}", escape_identifier(schema))
 }
 
 /// Migrates in one transaction, and so on one server connection. Returns the Index's schema.
@@ -208,64 +197,67 @@ async fn migrate(connection: &mut PgConnection, setting: &str, chose_path: bool)
     Ok(schema)
 }
 
-pub async fn visit(
-    mut rows: BoxStream<'_, sqlx::Result<PgRow>>,
-    mut visit: impl Visit,
-) -> sqlx::Result<()> {
-    while let Some(row) = rows.try_next().await?
-        && visit(&Row::Postgres(row))?.is_continue()
-    {}
-    Ok(())
+pub struct PostgresConnection {
+    pub inner: PgConnection,
+    /// The comment that each message begins with, by which its statement is found to be cancelled.
+    tag: String,
 }
 
-/// Runs a statement in an open transaction, and returns how many rows it changed.
-pub async fn execute(connection: &mut PgConnection, query: Query) -> sqlx::Result<u64> {
-    let is_secret = |value: &Value| matches!(value, Value::Secret(_));
-    if !query.values.iter().any(is_secret) {
-        let result = with_literals("", [&query])?.execute(connection).await?;
-        return Ok(result.rows_affected());
-    }
+impl PostgresConnection {
+    pub async fn run(
+        &mut self,
+        statements: &[Query],
+        receive: Receiver<'_>,
+    ) -> sqlx::Result<ControlFlow<()>> {
+        for some in statements.chunk_by(|a, b| !a.has_secret() && !b.has_secret()) {
+            let mut sql = self.tag.clone();
+            let parts = match some {
+                [statement] if statement.has_secret() => {
+                    let arguments = write_with_parameters(&mut sql, statement)?;
+                    let bound = sqlx::query_with(AssertSqlSafe(sql), arguments).persistent(false);
+                    self.inner.fetch_many(bound)
+                }
+                _ => {
+                    write_with_literals(&mut sql, some)?;
+                    self.inner.fetch_many(sqlx::raw_sql(AssertSqlSafe(sql)))
+                }
+            };
 
-    let mut statement = sqlx::query(AssertSqlSafe(query.statement)).persistent(false);
-    for value in query.values {
-        statement = match value {
-            Value::Text(text) => statement.bind(text),
-            Value::Secret(text) => statement.bind(text),
-            Value::Int(int) => statement.bind(int),
+            let parts = parts
+                .map_ok(|part| part.map_either(|result| result.rows_affected(), Row::Postgres));
+            if receive_all(parts.boxed(), receive).await?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+/// Appends a statement to `sql`, and returns the values to bind to it.
+fn write_with_parameters(sql: &mut String, statement: &Query) -> sqlx::Result<PgArguments> {
+    let mut arguments = PgArguments::default();
+    statement.write(sql, |sql, value| {
+        let added = match value {
+            Value::Text(text) => arguments.add(text),
+            Value::Secret(text) => arguments.add(text),
+            Value::Int(int) => arguments.add(int),
         };
-    }
-    Ok(statement.execute(connection).await?.rows_affected())
+        added.map_err(sqlx::Error::Encode)?;
+        arguments
+            .format_placeholder(sql)
+            .map_err(|error| sqlx::Error::Encode(error.into()))
+    })?;
+    Ok(arguments)
 }
 
-/// Returns `settings`, followed by the statements with a literal in place of each `$n`. Only the
-/// statements are searched for placeholders.
-pub fn with_literals<'q>(
-    settings: &str,
-    queries: impl IntoIterator<Item = &'q Query>,
-) -> sqlx::Result<RawSql> {
-    let mut sql = settings.to_owned();
-    for query in queries {
-        write_with_literals(&mut sql, query)?;
+/// Appends statements to `sql`, with a literal for each value.
+fn write_with_literals(sql: &mut String, statements: &[Query]) -> sqlx::Result<()> {
+    for statement in statements {
+        statement.write(sql, |sql, value| {
+            sql.push_str(&literal(value)?);
+            Ok(())
+        })?;
     }
-    Ok(sqlx::raw_sql(AssertSqlSafe(sql)))
-}
-
-fn write_with_literals(sql: &mut String, query: &Query) -> sqlx::Result<()> {
-    let mut parts = query.statement.split('$');
-    sql.push_str(parts.next().unwrap_or_default());
-    for part in parts {
-        let digits = part.bytes().take_while(u8::is_ascii_digit).count();
-        let (number, rest) = part.split_at(digits);
-        let position = number.parse::<usize>().ok().and_then(|n| n.checked_sub(1));
-        let Some(value) = position.and_then(|position| query.values.get(position)) else {
-            return Err(sqlx::Error::Encode(
-                format!("no value for ${number}").into(),
-            ));
-        };
-        sql.push_str(&literal(value)?);
-        sql.push_str(rest);
-    }
-    sql.push(';');
     Ok(())
 }
 
@@ -284,14 +276,13 @@ fn literal(value: &Value) -> sqlx::Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use sqlx::Execute;
-
     use super::*;
     use crate::sql::{int, secret};
 
     fn sent(statement: &str, values: impl IntoIterator<Item = Value>) -> Option<String> {
-        let sql = with_literals("", [&query(statement, values)]).ok()?;
-        Some(Execute::<sqlx::Postgres>::sql(sql).as_str().to_owned())
+        let mut sql = String::new();
+        write_with_literals(&mut sql, &[query(statement, values)]).ok()?;
+        Some(sql)
     }
 
     #[test]

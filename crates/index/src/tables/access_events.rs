@@ -6,9 +6,8 @@ use icefront_core::error::Result;
 use icefront_core::time::Millis;
 
 use crate::Index;
-use crate::sql::{
-    Conditions, Query, Row, Value, int, json, maybe_text, placeholders, query, text, time,
-};
+use crate::database::Durability;
+use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, merged, query, text, time};
 
 const COLUMNS: &[&str] = &[
     "id",
@@ -124,22 +123,16 @@ fn read(row: &Row) -> sqlx::Result<AccessEvent> {
     })
 }
 
-/// Returns the statement that stores events. Storing an event again changes only its effect, so a
+/// Returns the statements that store events. Storing an event again changes only its effect, so a
 /// batch whose outcome is unknown can be retried.
-pub fn insert(events: &[AccessEvent]) -> Query {
-    let width = COLUMNS.len();
-    let rows: Vec<_> = (0..events.len())
-        .map(|row| format!("({})", placeholders(1 + row * width, width)))
-        .collect();
-    let columns = COLUMNS.join(", ");
-    let rows = rows.join(", ");
+pub fn insert(events: &[AccessEvent]) -> Vec<Query> {
     let insert = format!(
-        "INSERT INTO access_events ({columns}) VALUES {rows} \
-         ON CONFLICT (id) DO UPDATE SET effect = excluded.effect"
+        "INSERT INTO access_events ({}) VALUES {{rows}} \
+         ON CONFLICT (id) DO UPDATE SET effect = excluded.effect",
+        COLUMNS.join(", ")
     );
-    // Each batch size is a statement of its own, and together they would push the others out of the
-    // statement cache.
-    query(&insert, events.iter().flat_map(values)).recurring(events.len() == Index::EVENT_BATCH)
+    let insert_one = |event| query(&insert, []).with_row(values(event));
+    merged(events.iter().map(insert_one))
 }
 
 /// Returns a text that is less than the id of any event from `at` on. An id begins with its event's
@@ -149,12 +142,14 @@ fn first_id(at: Millis) -> Value {
 }
 
 impl Index {
-    /// The most events that one statement stores. On SQLite a commit waits for such a statement,
-    /// and the time to bind its values grows faster than their number.
-    pub const EVENT_BATCH: usize = 50;
+    /// How many events to store at a time. On SQLite a commit waits for them, and on PostgreSQL
+    /// each batch takes a round trip.
+    pub fn event_batch(&self) -> usize {
+        if self.schema().is_some() { 1000 } else { 50 }
+    }
 
     pub async fn store_events(&self, events: &[AccessEvent]) -> Result<()> {
-        self.execute(insert(events)).await?;
+        self.execute_all(insert(events), Durability::Synced).await?;
         Ok(())
     }
 

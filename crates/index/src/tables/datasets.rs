@@ -5,9 +5,9 @@ use std::sync::Arc;
 use icefront_core::catalog::{Dataset, Lifecycle, NameKey, UpstreamName};
 use icefront_core::snapshot::RecordWrite;
 
-use super::{details, feed, freshness, name_changes};
+use super::{details, feed, last_intents, name_changes};
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
-use crate::sql::{Query, Row, Value, json, maybe_text, random, text, time};
+use crate::sql::{Query, Row, Value, json, maybe_text, text, time};
 
 const TABLE: RecordTable = RecordTable {
     name: "datasets",
@@ -27,7 +27,6 @@ const TABLE: RecordTable = RecordTable {
         "state",
         "pending",
         "created_at",
-        "revision",
     ],
     in_snapshot: ALL_ROWS,
     read,
@@ -47,8 +46,6 @@ impl StoredRecord for Dataset {
             Lifecycle::Active => Value::Text(None),
             other => json(other),
         };
-        // Each write gives the row a new revision, which ends the table's `TableVersion`.
-        let revision = random();
 
         vec![
             text(self.id),
@@ -66,7 +63,6 @@ impl StoredRecord for Dataset {
             text(self.lifecycle.state_name()),
             pending,
             time(self.created_at),
-            revision,
         ]
     }
 
@@ -86,7 +82,7 @@ impl StoredRecord for Dataset {
     fn after_removal(id: &Self::Key) -> Vec<Query> {
         vec![
             details::delete(*id),
-            freshness::delete(*id),
+            last_intents::delete(*id),
             name_changes::forget_unfinished_create(*id),
         ]
     }

@@ -184,7 +184,7 @@ impl Index {
         );
 
         let mut statements = vec![upsert];
-        statements.extend(events.chunks(Self::EVENT_BATCH).map(access_events::insert));
+        statements.extend(access_events::insert(events));
         self.revise(statements).await?;
         Ok(())
     }

@@ -48,7 +48,7 @@ impl StoredRecord for Grant {
         if context.before.stored_grant(new) == Some(new) {
             return Vec::new();
         }
-        vec![set_giver(new, context.author, Millis::now())]
+        vec![set_giver(new, context.author, context.at)]
     }
 }
 
@@ -71,8 +71,9 @@ fn removal(id: &str) -> Option<RecordWrite> {
 
 /// Returns the statement that records who gave a grant, or a new end for it.
 pub fn set_giver(grant: &Grant, by: Option<&str>, at: Millis) -> Query {
-    let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 WHERE id = $3";
-    query(update, [maybe_text(by), time(at), text(id(grant))])
+    let update = "UPDATE principal_grants SET granted_by = $1, granted_at = $2 \
+        WHERE id IN ({rows})";
+    query(update, [maybe_text(by), time(at)]).with_row([text(id(grant))])
 }
 
 /// Reads a grant's `id`, with who gave it and when.

@@ -1,5 +1,7 @@
 //! What operations read. Joined to the ledger, this gives the edges of the lineage.
 
+use std::collections::BTreeSet;
+
 use icefront_core::catalog::{Digest, ObjectId, PrincipalId};
 use icefront_core::error::Result;
 use icefront_core::ledger::{Edge, Input};
@@ -9,7 +11,8 @@ use icefront_core::time::Millis;
 use super::ledger::SETTLED;
 use super::rebuilds::successor_of;
 use crate::Index;
-use crate::sql::{Query, Row, maybe_text, placeholders, query, text, time};
+use crate::database::Durability;
+use crate::sql::{Query, Row, maybe_text, merged, placeholders, query, text, time};
 
 /// Which way to follow the lineage.
 #[derive(Clone, Copy)]
@@ -34,24 +37,24 @@ fn insert(input: &Input, at: Millis) -> Query {
         reader.0.as_bytes(),
     ]);
     let reader = Some(reader).filter(|reader| **reader != PrincipalId::NONE);
-    query(
-        "INSERT INTO operation_inputs \
-         (id, workspace_id, operation_id, object_id, reader_id, first_at, last_at) \
-         VALUES ($1, $2, $3, $4, $5, $6, $6) ON CONFLICT (id) DO UPDATE SET last_at = $6",
-        [
-            text(id.as_uuid().simple()),
-            text(workspace),
-            text(operation),
-            text(object),
-            maybe_text(reader),
-            time(at),
-        ],
-    )
+    let upsert = "INSERT INTO operation_inputs \
+        (id, workspace_id, operation_id, object_id, reader_id, first_at, last_at) \
+        VALUES {rows} ON CONFLICT (id) DO UPDATE SET last_at = excluded.last_at";
+    query(upsert, []).with_row([
+        text(id.as_uuid().simple()),
+        text(workspace),
+        text(operation),
+        text(object),
+        maybe_text(reader),
+        time(at),
+        time(at),
+    ])
 }
 
 /// Returns the statements that store the inputs which an operation's opener declared.
 pub fn insert_declared(operation: &Operation) -> impl Iterator<Item = Query> {
-    operation.inputs.iter().map(|object| {
+    let distinct: BTreeSet<_> = operation.inputs.iter().collect();
+    distinct.into_iter().map(|object| {
         let input = Input {
             workspace: operation.workspace,
             operation: operation.id.clone(),
@@ -76,17 +79,12 @@ fn read_edge(row: &Row) -> sqlx::Result<Edge> {
 }
 
 impl Index {
-    /// Stores inputs in one transaction. They must be sorted, so that two replicas cannot wait for
-    /// each other's rows.
+    /// Stores inputs in one transaction. They must be distinct and sorted, so that two replicas
+    /// cannot wait for each other's rows.
     pub async fn store_inputs(&self, inputs: &[(Input, Millis)]) -> Result<()> {
-        self.run(async {
-            let mut transaction = self.database.begin_write().await?;
-            for (input, at) in inputs {
-                transaction.execute(insert(input, *at)).await?;
-            }
-            transaction.commit().await
-        })
-        .await
+        let inserts = merged(inputs.iter().map(|(input, at)| insert(input, *at)));
+        self.execute_all(inserts, Durability::Synced).await?;
+        Ok(())
     }
 
     /// Lists the edges that lead from these objects in one direction, newest first.

@@ -3,22 +3,24 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use icefront_core::catalog::{CommitId, Digest, ObjectId, Totals};
 use icefront_core::error::Result;
 use icefront_core::feed::FeedEntry;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
+use icefront_core::operations::OperationId;
 use icefront_core::snapshot::Version;
 use icefront_core::time::Millis;
 use icefront_runtime::concurrency::Batches;
+use uuid::Uuid;
 
-use super::ledger::{COLUMNS, read, select};
-use super::table_locks::LockMode;
-use super::{details, feed, freshness};
-use crate::Index;
-use crate::database::{Database, Durability};
-use crate::sql::{Query, int, json, maybe_text, placeholders, query, text, time};
+use super::ledger::COLUMNS;
+use super::table_locks::{LockMode, OpenCommits};
+use super::{details, feed, last_intents};
+use crate::database::{Answer, Database, Durability};
+use crate::leases::Moment;
+use crate::sql::{Query, Value, int, json, maybe_text, only, placeholders, query, text, time};
+use crate::{Index, versions};
 
 /// Inserts one entry, unless the Index has gone on from the version `$22` and `$23`, or the same
 /// commit was recorded after this one arrived at `$24`. A negative `$22` skips the first test.
@@ -28,11 +30,14 @@ static INSERT: LazyLock<String> = LazyLock::new(|| {
          WHERE ($22 < 0 \
          OR EXISTS (SELECT 1 FROM index_state WHERE last_version = $22 AND last_token = $23)) \
          AND NOT EXISTS \
-         (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24) \
-         ON CONFLICT DO NOTHING",
+         (SELECT 1 FROM dataset_transactions WHERE fingerprint = $20 AND created_at > $24)",
         placeholders(1, 21)
     )
 });
+
+/// Finds the operations of the workspace `$2` whose ids are among a commit's labels.
+const LABELLED_OPERATIONS: &str =
+    "SELECT operation_id FROM operations WHERE workspace_id = $2 AND operation_id IN ({rows})";
 
 /// Stands for no version in [`INSERT`].
 const ANY_VERSION: Version = Version {
@@ -45,6 +50,8 @@ pub struct Intent<'a> {
     pub entries: &'a [LedgerEntry],
     /// What the feed is to say if it lands.
     pub changes: &'a [FeedEntry],
+    /// The ids that the client named as mere labels. None may be an operation's.
+    pub labels: &'a [OperationId],
     /// What a resend of the commit is recognized by.
     pub fingerprint: Option<Digest>,
     /// The version that it was authorized on, if the Index is to refuse it for being behind.
@@ -56,9 +63,10 @@ pub struct Intent<'a> {
 }
 
 /// Whether an intent was recorded, and if not, why.
-#[derive(Debug, PartialEq, Eq)]
 pub enum IntentResult {
-    Recorded,
+    Recorded(RecordedIntent),
+    /// This label is the id of an operation.
+    LabelIsOperation(OperationId),
     /// The Index has gone on from the version that the commit was authorized on.
     Behind,
     /// The entry at this position would be the second snapshot commit to a target under `once`.
@@ -66,6 +74,15 @@ pub enum IntentResult {
     /// The same commit is in the ledger, or was refused after this one arrived, and so this one
     /// must not land.
     Duplicate,
+}
+
+/// What the Index said once it had an intent.
+pub struct RecordedIntent {
+    /// The open commits to its tables, itself among them.
+    pub open_commits: OpenCommits,
+    /// From then on, no replica's lease has its tables as quiet. The commit must not be answered
+    /// sooner.
+    pub leases_end: Moment,
 }
 
 impl Intent<'_> {
@@ -123,7 +140,49 @@ impl Intent<'_> {
             int(version.token),
             time(self.arrived),
         ];
-        query(&INSERT, values)
+
+        if part > 0 || self.labels.is_empty() {
+            return query(&format!("{} ON CONFLICT DO NOTHING", *INSERT), values);
+        }
+        let insert = format!(
+            "{} AND NOT EXISTS ({LABELLED_OPERATIONS}) ON CONFLICT DO NOTHING",
+            *INSERT
+        );
+        query(&insert, values).with_list(self.labels.iter().map(text))
+    }
+
+    /// Returns the queries that tell why the first entry was refused.
+    fn select_obstacles(&self) -> Vec<Query> {
+        let copies = "SELECT 1 AS one FROM dataset_transactions \
+            WHERE fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)";
+        let mut queries = vec![
+            query(copies, [maybe_text(self.fingerprint), time(self.arrived)]),
+            query("SELECT last_version, last_token FROM index_state", []),
+        ];
+        if !self.labels.is_empty() {
+            let values = [Value::Text(None), text(self.entries[0].workspace)];
+            queries
+                .push(query(LABELLED_OPERATIONS, values).with_list(self.labels.iter().map(text)));
+        }
+        queries
+    }
+
+    /// Reads the answers to [`Self::select_obstacles`].
+    fn read_obstacle(&self, answers: &[Answer]) -> sqlx::Result<IntentResult> {
+        let version = versions::read(only(&answers[1].rows)?)?;
+        let operation = answers.get(2).and_then(|answer| answer.rows.first());
+
+        Ok(if !answers[0].rows.is_empty() {
+            IntentResult::Duplicate
+        } else if self.version.is_some_and(|required| required != version) {
+            IntentResult::Behind
+        } else if let Some(operation) = operation {
+            IntentResult::LabelIsOperation(operation.parse("operation_id")?)
+        } else if self.entries[0].once_key.is_some() {
+            IntentResult::OnceUsed(0)
+        } else {
+            IntentResult::Duplicate
+        })
     }
 }
 
@@ -132,6 +191,13 @@ struct Inserts {
     datasets: Vec<ObjectId>,
     /// An insert for each entry comes first, and the feed's statements come last.
     statements: Vec<Query>,
+}
+
+/// What became of the statements of one intent.
+struct Inserted {
+    /// The position of the first entry that was refused.
+    first_refused: Option<usize>,
+    open_commits: OpenCommits,
 }
 
 /// What became of a commit.
@@ -195,17 +261,18 @@ struct EntryUpdate {
 
 /// The batches by which the ledger is written.
 pub struct LedgerWrites {
-    /// Durable inserts of intents. Each answer is the position of the first entry that was refused.
-    intents: Batches<Inserts, Result<Option<usize>>>,
+    /// Durable inserts of intents.
+    intents: Batches<Inserts, Result<Inserted>>,
     /// Updates that do not wait for the disk. Each answer is whether the update changed any entry.
     updates: Batches<EntryUpdate, Result<bool>>,
 }
 
 impl LedgerWrites {
-    pub fn new(database: &Database, timeout: Duration) -> Self {
+    pub fn new(database: &Database, own_replica: Uuid) -> Self {
         Self {
-            intents: database.batches(timeout, insert_all),
-            updates: database.batches(timeout, update_all),
+            intents: database
+                .batches(move |database, intents| insert_all(database, intents, own_replica)),
+            updates: database.batches(update_all),
         }
     }
 }
@@ -221,22 +288,35 @@ fn update_evidence(entry: &LedgerEntry, part: usize) -> Query {
     )
 }
 
-/// Stores a batch of intents. Returns for each the position of its first entry that was refused.
-async fn insert_all(database: Database, intents: Vec<Inserts>) -> sqlx::Result<Vec<Option<usize>>> {
+/// Stores a batch of intents, and then looks at their tables in the same round trip.
+async fn insert_all(
+    database: Database,
+    mut intents: Vec<Inserts>,
+    own_replica: Uuid,
+) -> sqlx::Result<Vec<Inserted>> {
     let datasets = intents.iter().flat_map(|intent| &intent.datasets);
-    let mut statements = freshness::new_table_versions(datasets.copied());
+    let datasets: Vec<_> = datasets.copied().collect();
+    let mut statements = last_intents::mark_busy(&datasets);
 
     // Where each intent's inserts of entries are among the statements.
     let mut ranges = Vec::with_capacity(intents.len());
-    for intent in intents {
+    for intent in &mut intents {
         let start = statements.len();
         ranges.push(start..start + intent.datasets.len());
-        statements.extend(intent.statements);
+        statements.append(&mut intent.statements);
     }
 
-    let counts = database.execute_all(statements, Durability::Synced).await?;
-    let first_refused = |range: Range<usize>| counts[range].iter().position(|count| *count == 0);
-    Ok(ranges.into_iter().map(first_refused).collect())
+    let list: Vec<_> = datasets.iter().map(text).collect();
+    let look = OpenCommits::select("{rows}", &list, own_replica);
+    let writing = database.begin_write(Durability::Synced).await?;
+    let (inserts, look) = writing.commit_and_fetch(statements, look).await?;
+
+    let open_commits = OpenCommits::read(&look)?;
+    let inserted = |(intent, range): (&Inserts, Range<usize>)| Inserted {
+        first_refused: inserts[range].iter().position(|insert| insert.changed == 0),
+        open_commits: open_commits.of(&intent.datasets),
+    };
+    Ok(intents.iter().zip(ranges).map(inserted).collect())
 }
 
 /// Stores a batch of updates with their effects. Returns for each whether it changed any entry.
@@ -255,7 +335,7 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
     updates.sort_by_key(|(_, update)| update.commit);
     totals.sort_by_key(|(dataset, ..)| *dataset);
 
-    let mut statements = freshness::new_table_versions(late.iter().copied());
+    let mut statements = last_intents::mark_busy(&Vec::from_iter(late.clone()));
     let mut statement_of_update = vec![0; updates.len()];
     for (position, update) in updates {
         statement_of_update[position] = statements.len();
@@ -279,36 +359,45 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
 impl Index {
     /// Makes an intent durable, whole or not at all.
     pub async fn record_intent(&self, intent: &Intent<'_>) -> Result<IntentResult> {
-        match self
+        let Inserted {
+            first_refused,
+            open_commits,
+        } = self
             .in_batch(&self.ledger.intents, intent.inserts())
-            .await?
-        {
-            None => return Ok(IntentResult::Recorded),
-            Some(part @ 1..) => return Ok(IntentResult::OnceUsed(part)),
-            Some(0) => {}
-        }
+            .await?;
+        let leases_end = self
+            .leases
+            .note_intents(&open_commits.last_intents, open_commits.longest_term);
 
-        // The first entry was refused, which can have any of three reasons.
-        if let Some(fingerprint) = intent.fingerprint {
-            let copies = select(
-                "fingerprint = $1 AND (released = '' OR created_at > $2 OR settled_at > $2)",
-            );
-            let copies = query(&copies, [text(fingerprint), time(intent.arrived)]);
-            if !self.select(copies, read).await?.is_empty() {
-                return Ok(IntentResult::Duplicate);
+        match first_refused {
+            None => Ok(IntentResult::Recorded(RecordedIntent {
+                open_commits,
+                leases_end,
+            })),
+            Some(part @ 1..) => Ok(IntentResult::OnceUsed(part)),
+            Some(0) => {
+                let asking = self.database.fetch_all(intent.select_obstacles());
+                self.run(async { intent.read_obstacle(&asking.await?) })
+                    .await
             }
         }
-        Ok(match (intent.version, &intent.entries[0].once_key) {
-            (Some(_), _) => IntentResult::Behind,
-            (None, Some(_)) => IntentResult::OnceUsed(0),
-            (None, None) => IntentResult::Duplicate,
-        })
     }
 
     /// Stores what the expectations said to a commit's entry at this position.
     pub async fn store_checks(&self, entry: &LedgerEntry, part: usize) -> Result<()> {
         self.update_entries(entry.commit, update_evidence(entry, part))
-            .await?;
+            .await
+    }
+
+    /// Updates a commit's entries without waiting for the disk, so a crash of the database's
+    /// machine may undo it.
+    pub(super) async fn update_entries(&self, commit: CommitId, statement: Query) -> Result<()> {
+        let update = EntryUpdate {
+            commit,
+            statement,
+            effects: Effects::default(),
+        };
+        self.in_batch(&self.ledger.updates, update).await?;
         Ok(())
     }
 
@@ -363,17 +452,10 @@ impl Index {
             statement,
             effects: settlement.effects.clone(),
         };
-        self.in_batch(&self.ledger.updates, update).await
-    }
-
-    /// Updates a commit's entries without waiting for the disk, so a crash of the database's
-    /// machine may undo it.
-    pub(super) async fn update_entries(&self, commit: CommitId, statement: Query) -> Result<bool> {
-        let update = EntryUpdate {
-            commit,
-            statement,
-            effects: Effects::default(),
-        };
-        self.in_batch(&self.ledger.updates, update).await
+        let is_new = self.in_batch(&self.ledger.updates, update).await?;
+        if !settlement.effects.late.is_empty() {
+            self.leases.note_busy(&settlement.effects.late);
+        }
+        Ok(is_new)
     }
 }

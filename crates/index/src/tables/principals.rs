@@ -35,6 +35,12 @@ impl StoredRecord for Principal {
     }
 
     fn values(&self) -> Vec<Value> {
+        // Users and groups have none, and a statement with a secret takes more round trips.
+        let secrets = if self.secrets.is_empty() {
+            json(&self.secrets)
+        } else {
+            secret(to_json(&self.secrets))
+        };
         vec![
             text(self.id),
             text(self.workspace),
@@ -43,7 +49,7 @@ impl StoredRecord for Principal {
             text(Principal::key(&self.name)),
             int(self.require_operation),
             int(self.disabled),
-            secret(to_json(&self.secrets)),
+            secrets,
             json(&self.members),
             json(&self.member_ends),
             time(self.created_at),

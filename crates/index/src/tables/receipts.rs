@@ -7,11 +7,10 @@ use icefront_core::time::Millis;
 use crate::Index;
 use crate::sql::{Query, query, text, time};
 
-/// Returns the statement that stores a receipt, unless the fingerprint has one.
+/// Returns the statement that stores a receipt. It fails if the fingerprint has one.
 pub fn insert(fingerprint: Digest, outcome: String) -> Query {
     query(
-        "INSERT INTO receipts (fingerprint, outcome, created_at) VALUES ($1, $2, $3) ON CONFLICT \
-         DO NOTHING",
+        "INSERT INTO receipts (fingerprint, outcome, created_at) VALUES ($1, $2, $3)",
         [text(fingerprint), text(outcome), time(Millis::now())],
     )
 }
@@ -36,7 +35,7 @@ impl Index {
     /// Tests whether the disk has room, by storing and removing a receipt as large as a few
     /// changes.
     pub(crate) async fn try_writing(&self) -> Result<()> {
-        let fingerprint = Digest::of(&[b"probe"]);
+        let fingerprint = Digest::of(&[uuid::Uuid::new_v4().as_bytes()]);
         self.execute(insert(fingerprint, "-".repeat(64 << 10)))
             .await?;
         self.forget_receipt(fingerprint).await

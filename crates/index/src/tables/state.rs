@@ -13,13 +13,7 @@ impl Index {
             "UPDATE index_state SET signing_key = $1 WHERE signing_key IS NULL",
             [secret(candidate)],
         );
-        // A statement with a secret needs a transaction on PostgreSQL.
-        self.run(async {
-            let mut transaction = self.database.begin_write().await?;
-            transaction.execute(keep).await?;
-            transaction.commit().await
-        })
-        .await?;
+        self.execute(keep).await?;
         self.select_one(query("SELECT signing_key FROM index_state", []), |row| {
             row.text("signing_key")
         })

@@ -89,15 +89,14 @@ async fn record_append(
     let intent = Intent {
         entries: std::slice::from_ref(&entry),
         changes: &[],
+        labels: &[],
         fingerprint: Some(Digest::of(&[&snapshot.to_be_bytes()])),
         version: None,
         lock_mode: LockMode::Exclusive,
         arrived: Millis::now(),
     };
-    assert_eq!(
-        index.record_intent(&intent).await.unwrap(),
-        IntentResult::Recorded
-    );
+    let result = index.record_intent(&intent).await.unwrap();
+    assert!(matches!(result, IntentResult::Recorded(_)));
     entry
 }
 
@@ -169,12 +168,19 @@ async fn check_ledger(index: &Index) {
     assert_eq!(last_move.unwrap().unwrap().to, Some(1));
 
     for table in [None, Some(dataset)] {
-        let lock = index.check_table_lock(watched.commit, LockMode::Shared, Millis(0), table);
-        assert_eq!(lock.await.unwrap().blocker, Some(open.commit));
+        let beside = index
+            .open_commits_beside(watched.commit, None)
+            .await
+            .unwrap();
+        let lock = beside.lock_for(watched.commit, LockMode::Shared, Millis(0), table);
+        assert_eq!(
+            (lock.blocker, lock.table_version),
+            (Some(open.commit), None)
+        );
     }
     assert!(
         index
-            .check_freshness(Some(dataset))
+            .freshness(Some(dataset))
             .await
             .unwrap()
             .table_version

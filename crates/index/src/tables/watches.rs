@@ -10,7 +10,7 @@ use icefront_core::time::Millis;
 
 use super::feed::{self, micros};
 use super::ledger::{MAY_STILL_LAND, read, select};
-use super::{details, freshness};
+use super::{details, last_intents};
 use crate::Index;
 use crate::database::{Durability, Transaction};
 use crate::sql::{Query, Value, query, text, time};
@@ -139,8 +139,9 @@ impl Index {
     pub async fn conclude(&self, entries: &[LedgerEntry], conclusion: &Conclusion) -> Result<bool> {
         let commit = entries[0].commit;
         let conclude = async {
-            let mut transaction = self.database.begin_write().await?;
-            if transaction.execute(conclusion.store(&entries[0])).await? == 0 {
+            let mut transaction = self.database.begin_write(Durability::Synced).await?;
+            let stored = transaction.run(vec![conclusion.store(&entries[0])]).await?;
+            if stored[0].changed == 0 {
                 return Ok(false);
             }
 
@@ -155,10 +156,7 @@ impl Index {
                     publish_as_uncertain(&mut transaction, entries).await?
                 }
             };
-            for statement in statements {
-                transaction.execute(statement).await?;
-            }
-            transaction.commit().await?;
+            transaction.commit(statements).await?;
             Ok(true)
         };
         self.run(conclude).await
@@ -189,10 +187,11 @@ impl Index {
         let update = "UPDATE dataset_transactions \
             SET status = 'pending', settled_at = NULL, watch_at = NULL, sending = 0, \
             deadline = $1 WHERE commit_id = $2 AND watch_at IS NOT NULL";
-        let mut statements =
-            freshness::new_table_versions(entries.iter().map(|entry| entry.dataset));
+        let datasets: Vec<_> = entries.iter().map(|entry| entry.dataset).collect();
+        let mut statements = last_intents::mark_busy(&datasets);
         statements.push(query(update, [time(deadline), text(entries[0].commit)]));
         let counts = self.execute_all(statements, Durability::Synced).await?;
+        self.leases.note_busy(&datasets);
         Ok(counts.last().is_some_and(|count| *count > 0))
     }
 

@@ -7,6 +7,9 @@ use anyhow::{Result, ensure};
 use super::secret::Secret;
 use super::section::{days, section};
 
+const MIN_LEASE: Duration = Duration::from_millis(10);
+const MAX_LEASE: Duration = Duration::from_secs(2);
+
 section! {
     /// How to reach the Index, and how closely each replica follows it.
     Index {
@@ -15,6 +18,8 @@ section! {
         connections: u32 = 10,
         #[serde(with = "humantime_serde")]
         poll_interval: Duration = Duration::from_millis(250),
+        #[serde(with = "humantime_serde")]
+        lease: Duration = Duration::from_millis(100),
         #[serde(with = "humantime_serde")]
         max_staleness: Duration = Duration::from_mins(1),
         #[serde(with = "humantime_serde")]
@@ -29,6 +34,10 @@ impl Index {
         ensure!(
             self.max_staleness > self.poll_interval,
             "`index.max_staleness` must be longer than `index.poll_interval`"
+        );
+        ensure!(
+            self.lease.is_zero() || (MIN_LEASE..=MAX_LEASE).contains(&self.lease),
+            "`index.lease` must be from 10ms to 2s, or 0s for no leases"
         );
         Ok(())
     }

@@ -50,6 +50,10 @@ pub struct Metrics {
     pub index_staleness: Gauge,
     pub index_errors: IntCounter,
     pub index_rewinds: IntCounter,
+    pub index_checks: IntCounter,
+    pub lease_term: Gauge,
+    pub other_replicas: IntGauge,
+    pub unconfirmed_changes: IntCounter,
     pub journal_lag: Gauge,
     pub events_written: IntCounter,
     pub events_lost: IntCounter,
@@ -179,6 +183,22 @@ impl Metrics {
             index_rewinds: counter(
                 "icefront_index_rewinds_total",
                 "Times that the Index was found to have gone back in time.",
+            )?,
+            index_checks: counter(
+                "icefront_index_checks_total",
+                "Loads that asked the Index, since their table was busy or the lease had ended.",
+            )?,
+            lease_term: float_gauge(
+                "icefront_lease_seconds",
+                "The term of this replica's leases, which other replicas' writes may wait for.",
+            )?,
+            other_replicas: gauge(
+                "icefront_other_replicas",
+                "Other replicas that the Index lists as serving.",
+            )?,
+            unconfirmed_changes: counter(
+                "icefront_unconfirmed_changes_total",
+                "Revokes, drops and the like that another replica did not confirm in time.",
             )?,
             journal_lag: float_gauge(
                 "icefront_journal_lag_seconds",
