@@ -16,6 +16,8 @@
 
 mod clock;
 mod member;
+#[cfg(test)]
+mod model;
 mod state;
 mod waits;
 
