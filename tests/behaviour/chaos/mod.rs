@@ -1,5 +1,6 @@
-//! A seeded run of mixed operations through two replicas, with faults on both sides, kills, and an outage and a
-//! restore of the Index. The seed fixes what each client does and the order of faults; the scheduler does the rest.
+//! A seeded run of mixed operations through two replicas, with faults on both sides, pauses, kills, and an
+//! outage and a restore of the Index. On PostgreSQL, a relay also delays, stalls and cuts what goes to the Index.
+//! The seed fixes what each client does and the order of faults; the scheduler does the rest.
 
 mod checker;
 mod feed;
@@ -20,6 +21,7 @@ use self::late::LateCommits;
 use self::worker::{Observation, Worker};
 use crate::support::process::Replica;
 use crate::support::receiver::Receiver;
+use crate::support::relay::Relay;
 use crate::support::*;
 
 const WORKERS: u64 = 8;
@@ -68,9 +70,10 @@ fn break_at_random(proxy: &Proxy, seed: u64, odds: u32) {
     });
 }
 
-async fn start_world(run: &Run, receiver: &Receiver) -> World {
-    let world = World::with(&[
-        ("webhooks.allow", &format!("['{}']", receiver.front.base)),
+async fn start_world(run: &Run, receiver: &Receiver) -> (World, Relay) {
+    let allowed = format!("['{}']", receiver.front.base);
+    let settings = [
+        ("webhooks.allow", &*allowed),
         ("webhooks.timeout", "1s"),
         ("webhooks.max_backoff", "10ms"),
         manifests::LOCAL,
@@ -81,8 +84,13 @@ async fn start_world(run: &Run, receiver: &Receiver) -> World {
         ("cache.freshness", run.freshness),
         // A recheck would hide a load that is old.
         ("cache.recheck", "1h"),
-    ])
-    .await;
+    ];
+    let (world, relay) = if std::env::var_os("ICEFRONT_TEST_POSTGRES").is_some() {
+        World::behind_relay(&settings).await
+    } else {
+        (World::with(&settings).await, Relay::default())
+    };
+    relay.delay(1);
     world
         .admin
         .post("~/namespaces", &json!({"namespace": ["aside"]}))
@@ -93,7 +101,7 @@ async fn start_world(run: &Run, receiver: &Receiver) -> World {
     world.admin.post("~/namespaces", &schema).await.is(200);
     receiver.subscribe(&world.admin, "hook", json!({})).await;
     world.race_transactions().await;
-    world
+    (world, relay)
 }
 
 async fn create_tables(world: &World, run: &Run) {
@@ -145,11 +153,39 @@ struct Disruptions<'a> {
     fronts: &'a [Proxy; 2],
     receiver: &'a Receiver,
     late_commits: &'a LateCommits,
+    relay: &'a Relay,
+    proxies: &'a [Proxy],
+    random: fastrand::Rng,
     /// The workers pause while this is locked for writing.
     gate: &'a RwLock<()>,
 }
 
 impl Disruptions<'_> {
+    /// Disrupts the run until nine tenths of its operations have begun.
+    async fn make_all(&mut self, world: &mut World, begun: &AtomicI64) {
+        for tenth in 1..10 {
+            self.relay.break_at_random(Some(self.random.u64(..)));
+            while begun.load(Ordering::Relaxed) < self.run.operations * tenth / 10 {
+                pause(20).await;
+                for proxy in self.proxies {
+                    proxy.take();
+                }
+                if self.random.u32(..100) == 0 {
+                    self.pause_a_replica(world).await;
+                }
+            }
+            self.relay.break_at_random(None);
+            self.make(world, tenth).await;
+        }
+    }
+
+    async fn pause_a_replica(&mut self, world: &World) {
+        let replica = [&world.gateway, &self.second_replica][self.random.usize(..2)];
+        replica.signal("STOP");
+        pause(self.random.u64(..1500)).await;
+        replica.signal("CONT");
+    }
+
     /// Makes the disruption that is due when this many tenths of the operations have begun.
     async fn make(&mut self, world: &mut World, tenth: i64) {
         match tenth {
@@ -204,7 +240,7 @@ impl Disruptions<'_> {
 /// Makes a run, and returns what the checkers found wrong.
 async fn run(run: Run) -> Vec<String> {
     let receiver = Receiver::new().await;
-    let mut world = start_world(&run, &receiver).await;
+    let (mut world, relay) = start_world(&run, &receiver).await;
     create_tables(&world, &run).await;
     let spark = create_spark(&world).await;
 
@@ -264,21 +300,13 @@ async fn run(run: Run) -> Vec<String> {
         fronts: &fronts,
         receiver: &receiver,
         late_commits: &late_commits,
+        relay: &relay,
+        proxies: &proxies,
+        random: fastrand::Rng::with_seed(run.seed),
         gate: &gate,
     };
-    let mut disrupt = async |world: &mut World| {
-        for tenth in 1..10 {
-            while begun.load(Ordering::Relaxed) < run.operations * tenth / 10 {
-                pause(20).await;
-                for proxy in &proxies {
-                    proxy.take();
-                }
-            }
-            disruptions.make(world, tenth).await;
-        }
-    };
     let to_the_end = async {
-        let (workers, ()) = tokio::join!(work, disrupt(&mut world));
+        let (workers, ()) = tokio::join!(work, disruptions.make_all(&mut world, &begun));
         proxies.iter().for_each(Proxy::clear_rules);
         late_commits.arrived(&world).await;
         is_over.store(true, Ordering::Relaxed);

@@ -110,6 +110,9 @@ impl Worker {
     /// Checks that on each replica the reader gets the table of the latest run that has not been
     /// undone.
     async fn check_rebuilt_table(&mut self, step: &str) {
+        while !self.is_confirmed() {
+            pause(50).await;
+        }
         let expected = self.rebuilt.runs.last().map(|(_, snapshot)| *snapshot);
         for replica in &self.replicas {
             let loaded = self

@@ -7,7 +7,7 @@ use tokio::sync::RwLock;
 
 use super::freshness::FreshnessChecker;
 use super::rebuilds::{self, RebuiltTable};
-use super::{MAX_STALENESS, late, rebased, tables};
+use super::{late, rebased, tables};
 use crate::support::*;
 
 /// What a client was told in the end.
@@ -44,8 +44,10 @@ pub struct Worker {
     pub user: Client,
     /// The principal `<name>-guest`, whom this worker lets in and out.
     guest: Client,
-    /// Since when the guest has surely had no grant.
-    revoked: Option<Instant>,
+    /// Whether the guest has had its grant revoked.
+    is_revoked: bool,
+    /// Until when, by the answers so far, a replica may serve reads without this worker's changes.
+    stale_until_ms: i64,
     spark: Client,
     /// The principal `<name>-reader`, who may read only the table that this worker rebuilds.
     pub reader: Client,
@@ -73,7 +75,8 @@ impl Worker {
             name,
             user,
             guest,
-            revoked: None,
+            is_revoked: false,
+            stale_until_ms: 0,
             spark,
             reader,
             rebuilt: RebuiltTable::default(),
@@ -156,6 +159,11 @@ impl Worker {
         }
     }
 
+    /// Whether every replica must by now show the changes that this worker was answered for.
+    pub fn is_confirmed(&self) -> bool {
+        now_ms() > self.stale_until_ms
+    }
+
     fn any_replica(&mut self, client: &Client) -> Client {
         client.at(&self.replicas[self.random.usize(..2)])
     }
@@ -181,6 +189,7 @@ impl Worker {
                     },
                 )
                 .await;
+            self.stale_until_ms = self.stale_until_ms.max(stale_until_ms(&reply).unwrap_or(0));
             match reply.status {
                 200..300 => return (Outcome::Success, reply.json),
                 0 | 408 | 429 | 500.. if resends_left > 0 => pause(30).await,
@@ -409,13 +418,13 @@ impl Worker {
     }
 
     /// Revokes the guest's grant, and tries to use it. A write must be refused on every replica at
-    /// once, and a read once no replica may still trust an older snapshot.
+    /// once. So must a read, or else from the time that the revoke's answer gives.
     async fn revoke_and_try(&mut self, table: &str, label: String) {
         let user = self.user.clone();
         let guest = self.guest.clone();
         let path = format!("$/{table}");
-        if let Some(since) = self.revoked {
-            if since.elapsed() < MAX_STALENESS {
+        if self.is_revoked {
+            if !self.is_confirmed() {
                 return self.try_to_write(&path, label).await;
             }
             let outcome = self
@@ -438,7 +447,20 @@ impl Worker {
             .0
             != Outcome::Success
         {}
-        self.revoked = Some(Instant::now());
+        self.is_revoked = true;
+        if self.is_confirmed() {
+            for (number, replica) in self.replicas.iter().enumerate() {
+                let is_allowed = guest.at(replica).get(&path).await.status == 200;
+                self.observations.push(Observation {
+                    outcome: if is_allowed {
+                        Outcome::Success
+                    } else {
+                        Outcome::Refusal
+                    },
+                    effect: Effect::AfterRevoke(format!("{label} read at once on {number}")),
+                });
+            }
+        }
         self.try_to_write(&path, label).await;
     }
 

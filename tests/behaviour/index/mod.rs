@@ -1,6 +1,9 @@
-//! The Index: replicas that share it, its outages, restores and copies, and its schema on PostgreSQL.
+//! The Index: replicas that share it and their leases, its distance, outages, restores and copies,
+//! and its schema on PostgreSQL.
 
 mod copies;
+mod distance;
+mod leases;
 mod outages;
 mod postgres;
 mod replicas;

@@ -20,6 +20,7 @@ pub mod process;
 pub mod proxy;
 pub mod racy;
 pub mod receiver;
+pub mod relay;
 pub mod release;
 pub mod surface;
 pub mod tls;
@@ -60,4 +61,11 @@ pub fn each<'v>(list: &'v Value, field: &str) -> Vec<&'v str> {
         .iter()
         .map(|item| item[field].as_str().unwrap())
         .collect()
+}
+
+/// Returns until when, by this answer, a replica may serve reads without its change.
+pub fn stale_until_ms(reply: &Reply) -> Option<i64> {
+    let until = humantime::parse_rfc3339(reply.header("x-icefront-stale-until")).ok()?;
+    let since_1970 = until.duration_since(std::time::UNIX_EPOCH).unwrap();
+    Some(since_1970.as_millis().try_into().unwrap())
 }
