@@ -37,8 +37,6 @@ pub struct Components {
     pub writes: TaskTracker,
     /// The memory budget for the upstream's responses and the gateway's own.
     pub answer_memory: Arc<Budget>,
-    /// The names of the admin routes that only look at the catalog, and give no rows and no keys.
-    pub browsing_actions: Vec<&'static str>,
 }
 
 impl Components {

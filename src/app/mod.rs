@@ -19,8 +19,6 @@ use crate::components::Components;
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::features::Features;
 use crate::fleet::Fleet;
-use crate::http::endpoint::RouteKind;
-use crate::http::spec::HttpVerb;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::{IndexState, Storage};
@@ -140,7 +138,6 @@ impl App {
             files,
             upstream,
             authorizer,
-            browsing_actions: browsing_actions(),
             writes: TaskTracker::new(),
             answer_memory,
             index,
@@ -186,14 +183,4 @@ impl App {
             tracing::warn!("the journal lacks the latest changes: {error}");
         }
     }
-}
-
-/// The names of the admin routes that only look at the catalog, and give no rows and no keys.
-fn browsing_actions() -> Vec<&'static str> {
-    Features::routes()
-        .iter()
-        .map(|mounted| mounted.route)
-        .filter(|route| route.spec.verb == HttpVerb::Get && route.kind != RouteKind::Secret)
-        .map(|route| route.spec.name)
-        .collect()
 }

@@ -113,3 +113,24 @@ commands! {
     /// List, undrop and purge dropped datasets
     Dropped(RemoteSubcommand<dropped::cli::Dropped>),
 }
+
+#[cfg(test)]
+mod tests {
+    use icefront_core::audit::AccessEvent;
+
+    use super::Features;
+    use crate::http::endpoint::RouteKind;
+    use crate::http::spec::HttpVerb;
+
+    #[test]
+    fn the_audit_counts_every_admin_read_without_secrets_as_browsing() {
+        let mut reads: Vec<_> = Features::routes()
+            .iter()
+            .map(|mounted| mounted.route)
+            .filter(|route| route.spec.verb == HttpVerb::Get && route.kind != RouteKind::Secret)
+            .map(|route| route.spec.name)
+            .collect();
+        reads.sort_unstable();
+        assert_eq!(reads, AccessEvent::BROWSING_ACTIONS);
+    }
+}

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use icefront_core::access::Access;
 use icefront_core::audit::AccessEvent;
-use icefront_core::catalog::{Object, ObjectId, ObjectPath};
+use icefront_core::catalog::{Level, Object, ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
-use icefront_index::{EventFilter, Index};
+use icefront_index::{EventFilter, EventScope, Index};
 
 use self::types::{Event, EventList, EventsQuery};
 use crate::authorize::{Authorizer, Call};
@@ -37,8 +37,6 @@ endpoints! {
 pub struct AuditService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
-    /// The names of the routes that only look at the catalog.
-    browsing_actions: Vec<&'static str>,
 }
 
 impl Service for AuditService {
@@ -46,7 +44,6 @@ impl Service for AuditService {
         Ok(Self {
             index: components.index.clone(),
             authorizer: components.authorizer.clone(),
-            browsing_actions: components.browsing_actions.clone(),
         })
     }
 }
@@ -82,7 +79,18 @@ impl AuditService {
 
         let decide = |access: &Access<'_>| {
             let (workspace, object) = require_managed(access, &query.on)?;
-            let object = object.map(Object::id);
+            let scope = match object {
+                None => EventScope::Workspace,
+                Some(Object::Container(container)) if query.below => match container.level {
+                    Level::Workspace => EventScope::Workspace,
+                    Level::Catalog => EventScope::Catalog(container.id),
+                    Level::Schema => EventScope::Schema {
+                        catalog: container.parent,
+                        id: container.id,
+                    },
+                },
+                Some(object) => EventScope::Object(object.id()),
+            };
             // An event has a principal's name in the letter case of its record.
             let principal =
                 query
@@ -92,20 +100,14 @@ impl AuditService {
                         Some(known) => known.name.to_string(),
                         None => name.clone(),
                     });
-            let without = if query.without_browsing {
-                self.browsing_actions.clone()
-            } else {
-                Vec::new()
-            };
             Ok(EventFilter {
                 workspace,
-                object: object.filter(|_| !query.below),
-                below: object.filter(|_| query.below),
+                scope,
                 principal,
                 outcome: query.outcome,
                 effect: query.effect,
                 breaches: query.breaches,
-                without,
+                without_browsing: query.without_browsing,
                 since: query.since.map(|time| time.0),
                 until: query.until.map(|time| time.0),
                 before: query.before.clone(),

@@ -184,6 +184,22 @@ async fn db_events_are_found_by_time_and_below_an_object_and_all_are_exported() 
 }
 
 #[tokio::test]
+async fn db_a_moved_table_brings_its_earlier_events_to_its_new_schema() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    world.principal("ann", &[("viewer", ORDERS)]).await;
+    let elsewhere = json!({"namespace": ["default"], "name": "orders"});
+    let rename = json!({"source": ident("orders"), "destination": elsewhere});
+    admin.post("~/tables/rename", &rename).await.is(204);
+
+    for filter in ["", "&principal=admin&effect=done"] {
+        let all = changes(admin, &format!("on=main&on=default&below=true{filter}"), 3).await;
+        let grants = all.iter().filter(|line| line.ends_with("grant viewer ann"));
+        assert_eq!(grants.count(), 1, "{all:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_schemas_manager_is_not_told_the_names_in_another() {
     let (world, _) = World::with_orders(&[]).await;
     let boss = world.principal("boss", &[("admin", SALES)]).await;

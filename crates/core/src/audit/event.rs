@@ -130,6 +130,46 @@ pub struct AccessEvent {
 }
 
 impl AccessEvent {
+    /// The names of the admin routes that only look at the catalog, and give no rows and no keys.
+    pub const BROWSING_ACTIONS: &[&str] = &[
+        "explain",
+        "export_policy",
+        "judge_quality",
+        "list_children",
+        "list_connections",
+        "list_credentials",
+        "list_dropped",
+        "list_grants",
+        "list_groups",
+        "list_holders",
+        "list_locations",
+        "list_principals",
+        "list_rules",
+        "list_shares",
+        "list_tags",
+        "list_webhooks",
+        "read_access_events",
+        "read_changes",
+        "read_history",
+        "read_information_schema",
+        "read_ledger",
+        "read_lineage",
+        "read_tree",
+        "search",
+        "show_caller",
+        "show_object",
+        "show_operation",
+        "show_principal",
+    ];
+
+    /// Whether it is of an allowed request that only looked at the catalog through the admin API.
+    pub fn is_browsing(&self) -> bool {
+        self.outcome == AccessOutcome::Allowed
+            && self.effect.is_none()
+            && self.changes.is_empty()
+            && Self::BROWSING_ACTIONS.contains(&self.action.as_str())
+    }
+
     /// Makes the id of an event that happened at this time.
     ///
     /// An id begins with the time, so ids sort as their events happened, whenever each is stored.

@@ -1,15 +1,15 @@
-//! The table of the audit.
+//! The table of the audit. `event_pages` lists its events.
 
-use icefront_core::audit::{AccessEvent, AccessOutcome, AuditChange, Effect, Subject, Verb};
+use icefront_core::audit::{AccessEvent, AuditChange, Subject, Verb};
 use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
 
 use crate::Index;
 use crate::database::Durability;
-use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, merged, query, text, time};
+use crate::sql::{Query, Row, Value, int, json, maybe_text, merged, query, text, time};
 
-const COLUMNS: &[&str] = &[
+pub(super) const COLUMNS: &[&str] = &[
     "id",
     "at",
     "workspace_id",
@@ -29,33 +29,15 @@ const COLUMNS: &[&str] = &[
     "schema_id",
     "has_breach",
     "has_removal",
+    "is_browsing",
 ];
 
-/// Picks the events on an object, on what was in it then, and on what is in it now.
-const BELOW: &str = "(? IN (object_id, catalog_id, schema_id) OR object_id IN (\
-    SELECT id FROM datasets WHERE ? IN (catalog_id, schema_id) \
-    UNION ALL SELECT id FROM volumes WHERE ? IN (catalog_id, schema_id) \
-    UNION ALL SELECT id FROM schemas WHERE catalog_id = ?))";
+/// Selects the last event in which the object `$1` was dropped or deleted.
+pub(super) const LAST_REMOVAL: &str = "SELECT changes FROM access_events \
+    WHERE object_id IN ($1, $1) AND has_removal = 1 ORDER BY object_id DESC, id DESC LIMIT 1";
 
-/// Which events of the audit to list.
-pub struct EventFilter {
-    pub workspace: ObjectId,
-    pub object: Option<ObjectId>,
-    /// A container whose own events and whose contents' events are wanted.
-    pub below: Option<ObjectId>,
-    pub principal: Option<String>,
-    pub outcome: Option<AccessOutcome>,
-    pub effect: Option<Effect>,
-    /// Whether only the breaches of rules are wanted.
-    pub breaches: bool,
-    /// The actions whose allowed requests are left out.
-    pub without: Vec<&'static str>,
-    pub since: Option<Millis>,
-    pub until: Option<Millis>,
-    /// The id of the last event of the page before.
-    pub before: Option<String>,
-    pub limit: u32,
-}
+/// Picks the events before the id `$1`, for pruning.
+pub(super) const OLD: &str = "id < $1 ORDER BY id";
 
 fn is_removal(change: &AuditChange) -> bool {
     matches!(change.what, Verb::Drop | Verb::Delete)
@@ -96,10 +78,11 @@ fn values(event: &AccessEvent) -> [Value; COLUMNS.len()] {
         text(event.subject.within[1]),
         int(has_breach),
         int(has_removal),
+        int(event.is_browsing()),
     ]
 }
 
-fn read(row: &Row) -> sqlx::Result<AccessEvent> {
+pub(super) fn read(row: &Row) -> sqlx::Result<AccessEvent> {
     Ok(AccessEvent {
         id: row.text("id")?,
         at: row.time("at")?,
@@ -137,8 +120,8 @@ pub fn insert(events: &[AccessEvent]) -> Vec<Query> {
 
 /// Returns a text that is less than the id of any event from `at` on. An id begins with its event's
 /// time.
-fn first_id(at: Millis) -> Value {
-    text(format!("{:012x}", at.0.max(0)))
+pub(super) fn first_id(at: Millis) -> String {
+    format!("{:012x}", at.0.clamp(0, 0xffff_ffff_ffff))
 }
 
 impl Index {
@@ -153,42 +136,11 @@ impl Index {
         Ok(())
     }
 
-    /// Lists events, newest first.
-    pub async fn events(&self, filter: EventFilter) -> Result<Vec<AccessEvent>> {
-        let mut conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
-            .and("object_id = ?", filter.object.map(text))
-            .and("principal = ?", filter.principal.map(text))
-            .and(BELOW, filter.below.map(text))
-            .and("outcome = ?", filter.outcome.map(text))
-            .and("effect = ?", filter.effect.map(text))
-            .and_list(
-                "NOT (outcome = 'allowed' AND action IN (?))",
-                filter.without.into_iter().map(text),
-            )
-            .and("id >= ?", filter.since.map(first_id))
-            .and("at >= ?", filter.since.map(time))
-            .and("at < ?", filter.until.map(time))
-            .and("id < ?", filter.before.map(text));
-        if filter.breaches {
-            conditions = conditions.and_clause("has_breach = 1");
-        }
-
-        let columns = COLUMNS.join(", ");
-        let clause = conditions.clause();
-        let limit = filter.limit;
-        let select = format!(
-            "SELECT {columns} FROM access_events WHERE {clause} ORDER BY id DESC LIMIT {limit}"
-        );
-        self.select(query(&select, conditions.values), read).await
-    }
-
     /// Returns the full name under which an object was dropped or deleted, while the audit has it.
     pub async fn last_name(&self, object: ObjectId) -> Result<Option<String>> {
-        let select = "SELECT changes FROM access_events WHERE object_id = $1 AND has_removal = 1 \
-            ORDER BY id DESC LIMIT 1";
         let read_changes = |row: &Row| row.json::<Vec<AuditChange>>("changes");
         let events = self
-            .select(query(select, [text(object)]), read_changes)
+            .select(query(LAST_REMOVAL, [text(object)]), read_changes)
             .await?;
 
         let removal = events.into_iter().flatten().find(is_removal);
@@ -196,7 +148,7 @@ impl Index {
     }
 
     pub async fn prune_events(&self, before: Millis) -> Result<()> {
-        self.prune("access_events", "id", "id < $1", first_id(before))
+        self.prune("access_events", "id", OLD, text(first_id(before)))
             .await
     }
 }

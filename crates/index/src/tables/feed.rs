@@ -4,6 +4,7 @@
 //! replica then gives positions to the changes that are known to have taken effect, and that no
 //! unsettled commit to their dataset precedes.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
@@ -12,9 +13,10 @@ use icefront_core::error::Result;
 use icefront_core::feed::{Cursor, FeedEntry, Published};
 use icefront_core::time::Millis;
 
+use super::pages::{Bindings, Range, union_all};
 use crate::Index;
 use crate::database::Durability;
-use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text};
+use crate::sql::{Query, Row, Value, int, json, maybe_text, query, text};
 
 /// The most changes that are given positions at a time.
 const BATCH: usize = 5000;
@@ -133,6 +135,57 @@ pub struct FeedFilter<'a> {
     pub limit: usize,
 }
 
+impl FeedFilter<'_> {
+    /// Returns the query for a page of entries.
+    pub(super) fn select_page(&self) -> Query {
+        const COLUMNS: &str = "seq, id, entry";
+        let mut bindings = Bindings::default();
+        let first = bindings.bind(int(*self.positions.start()));
+        let last = bindings.bind(int(*self.positions.end()));
+        let mut conditions = vec![format!(
+            "seq >= {first} AND seq <= {last} AND entry IS NOT NULL"
+        )];
+        let workspaces = BTreeSet::from_iter(self.workspaces);
+        let workspaces: Vec<_> = workspaces
+            .into_iter()
+            .map(|id| bindings.bind(text(id)))
+            .collect();
+
+        let (column, values) = match self.dataset {
+            Some(dataset) => {
+                if !workspaces.is_empty() {
+                    let listed = workspaces.join(", ");
+                    conditions.push(format!("(workspace_id IN ({listed})) IS TRUE"));
+                }
+                ("dataset_id", vec![bindings.bind(text(dataset))])
+            }
+            None => ("workspace_id", workspaces),
+        };
+        let range_of = |value: &String| {
+            let range = Range {
+                table: "feed",
+                column,
+                value,
+                order: &["seq"],
+                newest_first: self.newest_first,
+            };
+            range.select(COLUMNS, &conditions, self.limit)
+        };
+        let rows = if values.is_empty() {
+            format!("feed WHERE {}", conditions[0])
+        } else {
+            let ranges: Vec<_> = values.iter().map(range_of).collect();
+            format!("({}) ranges", union_all(&ranges))
+        };
+
+        let direction = if self.newest_first { "DESC" } else { "ASC" };
+        bindings.into_query(&format!(
+            "SELECT {COLUMNS} FROM {rows} ORDER BY seq {direction} LIMIT {}",
+            self.limit
+        ))
+    }
+}
+
 impl Index {
     /// Queues a change that is about to be made to a held table. Unless
     /// [`Self::settle_held_change`] is called first, it goes into the feed as uncertain when the
@@ -217,24 +270,13 @@ impl Index {
     }
 
     pub async fn feed_entries(&self, filter: FeedFilter<'_>) -> Result<Vec<Published>> {
-        let conditions = Conditions::new("seq >= ?", int(*filter.positions.start()))
-            .and("seq <= ?", Some(int(*filter.positions.end())))
-            .and("dataset_id = ?", filter.dataset.map(text))
-            .and_list("workspace_id IN (?)", filter.workspaces.iter().map(text));
-        let select = format!(
-            "SELECT seq, id, entry FROM feed WHERE {} AND entry IS NOT NULL \
-             ORDER BY seq {} LIMIT {}",
-            conditions.clause(),
-            if filter.newest_first { "DESC" } else { "ASC" },
-            filter.limit
-        );
         let read = |row: &Row| {
             Ok(Published {
                 cursor: read_cursor(row)?,
                 entry: row.json("entry")?,
             })
         };
-        self.select(query(&select, conditions.values), read).await
+        self.select(filter.select_page(), read).await
     }
 
     /// Deletes the changes from before this time. The newest of them stays to mark the start, so

@@ -8,11 +8,13 @@ use icefront_core::ledger::{Edge, Input};
 use icefront_core::operations::Operation;
 use icefront_core::time::Millis;
 
-use super::ledger::SETTLED;
 use super::rebuilds::successor_of;
 use crate::Index;
 use crate::database::Durability;
 use crate::sql::{Query, Row, maybe_text, merged, placeholders, query, text, time};
+
+/// Picks the inputs that were last read before `$1`, for pruning.
+pub(super) const OLD: &str = "last_at < $1 ORDER BY last_at";
 
 /// Which way to follow the lineage.
 #[derive(Clone, Copy)]
@@ -65,6 +67,69 @@ pub fn insert_declared(operation: &Operation) -> impl Iterator<Item = Query> {
     })
 }
 
+/// Returns the query for the edges that lead from these objects in one direction.
+pub(super) fn select_edges(workspace: ObjectId, of: &[ObjectId], direction: Direction) -> Query {
+    let listed = placeholders(2, of.len());
+    let as_rows = (2..of.len() + 2)
+        .map(|n| format!("(${n})"))
+        .collect::<Vec<_>>()
+        .join(", ");
+    let with_predecessors = format!(
+        "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) \
+         UNION ALL VALUES {as_rows}"
+    );
+
+    let source = successor_of("i.object_id");
+    let product = successor_of("t.dataset_id");
+    let near = match direction {
+        Direction::Sources => "product",
+        Direction::Products => "source",
+    };
+    let (commits, inputs) = match direction {
+        Direction::Sources => (
+            format!("dataset_id IN ({with_predecessors})"),
+            String::new(),
+        ),
+        Direction::Products => {
+            let readers = format!(
+                "SELECT operation_id FROM operation_inputs \
+                 WHERE object_id IN ({with_predecessors})"
+            );
+            (
+                format!("operation_id IN ({readers})"),
+                format!("AND i.object_id IN ({with_predecessors})"),
+            )
+        }
+    };
+
+    // Commits are summed up before the join, since one label may have very many. A commit's id
+    // begins with its time, so the greatest brings the newest operation's id along. Nothing can
+    // have been read under a generated id, and saying so allows the index `ledger_for_lineage`.
+    let writes = format!(
+        "SELECT dataset_id, operation_id, executor_id, \
+         MAX(commit_id) AS commit_id, MAX(created_at) AS at \
+         FROM dataset_transactions WHERE workspace_id = $1 AND {commits} \
+         AND status = 'committed' AND rule <> 'generated' AND change_kind <> 'metadata' \
+         GROUP BY dataset_id, operation_id, executor_id"
+    );
+    let edges = format!(
+        "SELECT {source} AS source, {product} AS product, t.operation_id, t.commit_id, t.at \
+         FROM ({writes}) t CROSS JOIN operation_inputs i \
+         WHERE i.workspace_id = $1 AND i.operation_id = t.operation_id {inputs} \
+         AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.first_at <= t.at))"
+    );
+    let select = format!(
+        "SELECT source, product, COUNT(DISTINCT operation_id) AS operations, \
+         MAX(commit_id || operation_id) AS last, MAX(at) AS last_at FROM ({edges}) edges \
+         WHERE source <> product AND {near} IN ({listed}) \
+         GROUP BY source, product ORDER BY MAX(at) DESC"
+    );
+
+    let mut values = vec![text(workspace)];
+    values.extend(of.iter().map(text));
+    query(&select, values).recurring(false)
+}
+
 fn read_edge(row: &Row) -> sqlx::Result<Edge> {
     // This is a commit's id, which has 32 digits, and then the id of its operation.
     let last = row.text("last")?;
@@ -97,69 +162,12 @@ impl Index {
         of: &[ObjectId],
         direction: Direction,
     ) -> Result<Vec<Edge>> {
-        let listed = placeholders(2, of.len());
-        let as_rows = (2..of.len() + 2)
-            .map(|n| format!("(${n})"))
-            .collect::<Vec<_>>()
-            .join(", ");
-        let with_predecessors = format!(
-            "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) \
-             UNION ALL VALUES {as_rows}"
-        );
-
-        let source = successor_of("i.object_id");
-        let product = successor_of("t.dataset_id");
-        let near = match direction {
-            Direction::Sources => "product",
-            Direction::Products => "source",
-        };
-        let (commits, inputs) = match direction {
-            Direction::Sources => (
-                format!("{SETTLED} AND dataset_id IN ({with_predecessors})"),
-                String::new(),
-            ),
-            Direction::Products => {
-                let readers = format!(
-                    "SELECT operation_id FROM operation_inputs \
-                     WHERE object_id IN ({with_predecessors})"
-                );
-                (
-                    format!("operation_id IN ({readers})"),
-                    format!("AND i.object_id IN ({with_predecessors})"),
-                )
-            }
-        };
-
-        // Commits are summed up before the join, since one label may have very many. A commit's id
-        // begins with its time, so the greatest brings the newest operation's id along.
-        let writes = format!(
-            "SELECT dataset_id, operation_id, executor_id, \
-             MAX(commit_id) AS commit_id, MAX(created_at) AS at \
-             FROM dataset_transactions WHERE workspace_id = $1 AND {commits} \
-             AND status = 'committed' AND change_kind <> 'metadata' \
-             GROUP BY dataset_id, operation_id, executor_id"
-        );
-        let edges = format!(
-            "SELECT {source} AS source, {product} AS product, t.operation_id, t.commit_id, t.at \
-             FROM ({writes}) t CROSS JOIN operation_inputs i \
-             WHERE i.workspace_id = $1 AND i.operation_id = t.operation_id {inputs} \
-             AND (i.reader_id IS NULL OR (i.reader_id = t.executor_id AND i.first_at <= t.at))"
-        );
-        let select = format!(
-            "SELECT source, product, COUNT(DISTINCT operation_id) AS operations, \
-             MAX(commit_id || operation_id) AS last, MAX(at) AS last_at FROM ({edges}) edges \
-             WHERE source <> product AND {near} IN ({listed}) \
-             GROUP BY source, product ORDER BY MAX(at) DESC"
-        );
-
-        let mut values = vec![text(workspace)];
-        values.extend(of.iter().map(text));
-        self.select(query(&select, values).recurring(false), read_edge)
+        self.select(select_edges(workspace, of, direction), read_edge)
             .await
     }
 
     pub async fn prune_inputs(&self, before: Millis) -> Result<()> {
-        self.prune("operation_inputs", "id", "last_at < $1", time(before))
+        self.prune("operation_inputs", "id", OLD, time(before))
             .await
     }
 }

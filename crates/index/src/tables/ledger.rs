@@ -4,7 +4,6 @@
 //! query for a dataset's entries must say [`OPEN`] or [`SETTLED`], or it reads the whole ledger.
 
 use std::cmp::Reverse;
-use std::fmt::Display;
 use std::ops::ControlFlow;
 
 use icefront_core::catalog::{CommitId, Digest, ObjectId};
@@ -13,8 +12,9 @@ use icefront_core::ledger::{LedgerEntry, RefMove};
 use icefront_core::operations::OperationId;
 use icefront_core::time::Millis;
 
+use super::pages::{Bindings, Range, union_all};
 use crate::Index;
-use crate::sql::{Conditions, Row, query, text, time};
+use crate::sql::{Conditions, Query, Row, query, text, time};
 
 pub(super) const COLUMNS: &str = "commit_id, workspace_id, dataset_id, operation_id, rule, \
     opener_id, opener_name, executor_id, executor_name, engine, change_kind, evidence, status, \
@@ -25,6 +25,23 @@ pub(super) const OPEN: &str = "settled_at IS NULL";
 
 /// The condition of the index `ledger_settled_by_dataset`.
 pub(super) const SETTLED: &str = "settled_at IS NOT NULL";
+
+/// The condition of the index `ledger_settled_by_workspace`. It picks what [`SETTLED`] does.
+const SETTLED_IN_WORKSPACE: &str = "settled_at >= 0";
+
+/// The condition of the index `ledger_by_operation`, which every entry meets.
+const HAS_OPERATION: &str = "operation_id IS NOT NULL";
+
+/// Picks the entries that were settled before `$1`, and whose fingerprints can be forgotten.
+pub(super) const OLD_FINGERPRINTS: &str =
+    "fingerprint IS NOT NULL AND (settled_at < $1) IS TRUE AND watch_at IS NULL";
+
+/// Together, these pick the entries that were settled before `$1`. The first reads the index
+/// `ledger_by_settlement`, and the second `ledger_by_fingerprint`.
+pub(super) const OLD: [&str; 2] = [
+    "fingerprint IS NULL AND settled_at < $1 ORDER BY settled_at",
+    "fingerprint IS NOT NULL AND (settled_at < $1) IS TRUE ORDER BY fingerprint",
+];
 
 /// Picks the entries that are open, or overdue and still watched for. `watch_at` is never negative,
 /// and as a range it lets each side of the `OR` use its own index.
@@ -103,23 +120,106 @@ pub(super) fn select(condition: &str) -> String {
     format!("SELECT {COLUMNS} FROM dataset_transactions WHERE {condition}")
 }
 
-/// Returns a query for the ids of the newest commits that meet a condition.
-fn newest_commits(condition: &str, limit: impl Display) -> String {
-    format!(
-        "SELECT DISTINCT commit_id FROM dataset_transactions WHERE {condition} \
-         ORDER BY commit_id DESC LIMIT {limit}"
-    )
+/// Returns a query for the ids of the newest commits that have `value` in `column`, and that meet
+/// the conditions.
+fn newest_commits(column: &str, value: &str, conditions: &[String], limit: usize) -> String {
+    let range = Range {
+        table: "dataset_transactions",
+        column,
+        value,
+        order: &["commit_id"],
+        newest_first: true,
+    };
+    let commits = range.select(&format!("DISTINCT {column}, commit_id"), conditions, limit);
+    format!("SELECT commit_id FROM ({commits}) commits")
 }
 
-/// Like [`newest_commits`], for a condition that names datasets. It reads both of their indexes.
-fn newest_commits_of_datasets(condition: &str, limit: impl Display) -> String {
-    let open = newest_commits(&format!("{condition} AND {OPEN}"), &limit);
-    let settled = newest_commits(&format!("{condition} AND {SETTLED}"), &limit);
-    format!(
-        "SELECT commit_id FROM ({open}) open_page \
-         UNION SELECT commit_id FROM ({settled}) settled_page \
-         ORDER BY commit_id DESC LIMIT {limit}"
-    )
+/// Returns a query for the entries that meet `wanted`, of the newest `limit` commits that are open
+/// or that a query in `settled` gives.
+fn select_page(mut settled: Vec<String>, wanted: &[String], limit: usize) -> String {
+    // `IS TRUE` hides the conditions from the planner, which could choose a worse index for them.
+    let wanted = format!("({}) IS TRUE", wanted.join(" AND "));
+    settled.push(format!(
+        "SELECT commit_id FROM dataset_transactions WHERE {OPEN} AND {wanted}"
+    ));
+    let page = format!(
+        "SELECT DISTINCT commit_id FROM ({}) commits ORDER BY commit_id DESC LIMIT {limit}",
+        union_all(&settled)
+    );
+    select(&format!(
+        "commit_id IN ({page}) AND {wanted} ORDER BY commit_id DESC, part"
+    ))
+}
+
+impl LedgerFilter {
+    /// Returns the query for a page of entries, open or settled.
+    pub(super) fn select_page(&self) -> Query {
+        let mut bindings = Bindings::default();
+        let limit = self.limit as usize;
+        let workspace = bindings.bind(text(self.workspace));
+        let datasets: Vec<_> = self
+            .datasets
+            .iter()
+            .map(|id| bindings.bind(text(id)))
+            .collect();
+        let mut between = Vec::from_iter(bindings.test("commit_id <", self.before.map(text)));
+        between.extend(bindings.test("commit_id >", self.after.map(text)));
+
+        let mut wanted = between.clone();
+        wanted.push(format!("workspace_id = {workspace}"));
+        if !datasets.is_empty() {
+            wanted.push(format!("dataset_id IN ({})", datasets.join(", ")));
+        }
+
+        let newest = |column, value: &String, state: &str| {
+            let conditions = [&[state.to_owned()], &between[..]].concat();
+            newest_commits(column, value, &conditions, limit)
+        };
+        let settled = if let Some(operation) = &self.operation {
+            let operation = bindings.bind(text(operation));
+            let conditions = [&[HAS_OPERATION.to_owned()], &wanted[..]].concat();
+            let commits = newest_commits("operation_id", &operation, &conditions, limit);
+            wanted.push(format!("operation_id = {operation}"));
+            vec![commits]
+        } else if datasets.is_empty() {
+            vec![newest("workspace_id", &workspace, SETTLED_IN_WORKSPACE)]
+        } else {
+            let of_dataset = |dataset| newest("dataset_id", dataset, SETTLED);
+            datasets.iter().map(of_dataset).collect()
+        };
+        bindings.into_query(&select_page(settled, &wanted, limit))
+    }
+}
+
+/// Returns the query for the entries that added snapshots to a dataset or may have.
+pub(super) fn select_history(dataset: ObjectId, among: HistoryRange<'_>) -> Query {
+    const ADDS_SNAPSHOTS: &str = "change_kind <> 'metadata' AND released = ''";
+    match among {
+        HistoryRange::Newest { before, limit } => {
+            let earlier = format!("commit_id < $2 AND {ADDS_SNAPSHOTS}");
+            let settled = [earlier.clone(), SETTLED.to_owned()];
+            let commits = newest_commits("dataset_id", "$1", &settled, limit);
+            let wanted = [earlier, "dataset_id = $1".to_owned()];
+            let entries = select_page(vec![commits], &wanted, limit);
+            query(&entries, [text(dataset), text(before)])
+        }
+        HistoryRange::Operations {
+            workspace,
+            ids,
+            snapshot,
+        } => {
+            // The pattern only spares parsing most entries, and the caller looks at those that are
+            // left. An exact test would take an index entry for each snapshot of each commit.
+            let mentions_snapshot = snapshot.map(|id| text(format_args!("%{id}%")));
+            let conditions = Conditions::new("dataset_id = ?", text(dataset))
+                .and_clause(ADDS_SNAPSHOTS)
+                .and_clause(HAS_OPERATION)
+                .and("workspace_id = ?", Some(text(workspace)))
+                .and_list("operation_id IN (?)", ids.iter().map(text))
+                .and("evidence LIKE ?", mentions_snapshot);
+            query(&select(&conditions.clause()), conditions.values)
+        }
+    }
 }
 
 impl Index {
@@ -144,32 +244,22 @@ impl Index {
 
     /// Lists entries, newest first. The limit counts commits, so that a page never ends inside one.
     pub async fn entries(&self, filter: LedgerFilter) -> Result<Vec<LedgerEntry>> {
+        if !filter.open_only {
+            return self.select(filter.select_page(), read).await;
+        }
+
+        let state = if filter.with_watched {
+            MAY_STILL_LAND
+        } else {
+            OPEN
+        };
         let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
             .and_list("dataset_id IN (?)", filter.datasets.iter().map(text))
             .and("operation_id = ?", filter.operation.as_ref().map(text))
             .and("commit_id < ?", filter.before.map(text))
-            .and("commit_id > ?", filter.after.map(text));
-        if filter.open_only {
-            let state = if filter.with_watched {
-                MAY_STILL_LAND
-            } else {
-                OPEN
-            };
-            return self
-                .newest_unsettled(conditions.and_clause(state), filter.limit)
-                .await;
-        }
-
-        let clause = conditions.clause();
-        let page = if filter.operation.is_none() && !filter.datasets.is_empty() {
-            newest_commits_of_datasets(&clause, filter.limit)
-        } else {
-            newest_commits(&clause, filter.limit)
-        };
-        let entries = select(&format!(
-            "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC, part"
-        ));
-        self.select(query(&entries, conditions.values), read).await
+            .and("commit_id > ?", filter.after.map(text))
+            .and_clause(state);
+        self.newest_unsettled(conditions, filter.limit).await
     }
 
     /// Returns the entries of the newest `limit` commits, among the few that are not settled for
@@ -204,35 +294,7 @@ impl Index {
         among: HistoryRange<'_>,
         mut visit: impl FnMut(LedgerEntry) -> ControlFlow<()> + Send,
     ) -> Result<()> {
-        let adding = Conditions::new("dataset_id = ?", text(dataset))
-            .and_clause("change_kind <> 'metadata' AND released = ''");
-
-        let history = match among {
-            HistoryRange::Newest { before, limit } => {
-                let conditions = adding.and("commit_id < ?", Some(text(before)));
-                let clause = conditions.clause();
-                let page = newest_commits_of_datasets(&clause, limit);
-                let entries = select(&format!(
-                    "{clause} AND commit_id IN ({page}) ORDER BY commit_id DESC"
-                ));
-                query(&entries, conditions.values)
-            }
-            HistoryRange::Operations {
-                workspace,
-                ids,
-                snapshot,
-            } => {
-                // The pattern only spares parsing most entries, and `visit` looks at those that are
-                // left. An exact test would take an index entry for each snapshot of each commit.
-                let mentions_snapshot = snapshot.map(|id| text(format_args!("%{id}%")));
-                let conditions = adding
-                    .and("workspace_id = ?", Some(text(workspace)))
-                    .and_list("operation_id IN (?)", ids.iter().map(text))
-                    .and("evidence LIKE ?", mentions_snapshot);
-                query(&select(&conditions.clause()), conditions.values)
-            }
-        };
-
+        let history = select_history(dataset, among);
         let visit_row = |row: &Row| read(row).map(&mut visit);
         self.run(self.database.visit(history.recurring(false), visit_row))
             .await
@@ -253,8 +315,9 @@ impl Index {
         let name_pattern = name.replace(|c: char| !c.is_ascii_alphanumeric(), "%");
         let mentions_ref = text(format_args!(r#"%"name":"{name_pattern}"%"#));
         let earlier = select(&format!(
-            "dataset_id = $1 AND {SETTLED} AND commit_id < $2 AND evidence LIKE $3 \
-             AND status = 'committed' ORDER BY commit_id DESC, part DESC LIMIT {MAX_ENTRIES_READ}"
+            "dataset_id IN ($1, $1) AND {SETTLED} AND commit_id < $2 AND evidence LIKE $3 \
+             AND status = 'committed' \
+             ORDER BY dataset_id DESC, commit_id DESC, part DESC LIMIT {MAX_ENTRIES_READ}"
         ));
         let earlier = query(&earlier, [text(dataset), text(before), mentions_ref]);
 
@@ -286,22 +349,19 @@ impl Index {
     /// A resend comes within minutes or not at all, and each fingerprint takes room in a unique
     /// index. A watched commit keeps its fingerprint, since no resend of it may be refused.
     pub async fn forget_fingerprints(&self, settled_before: Millis) -> Result<()> {
-        let forget = "UPDATE dataset_transactions SET fingerprint = NULL \
-            WHERE fingerprint IS NOT NULL AND settled_at < $1 AND watch_at IS NULL";
-        self.execute(query(forget, [time(settled_before)])).await?;
+        let forget =
+            format!("UPDATE dataset_transactions SET fingerprint = NULL WHERE {OLD_FINGERPRINTS}");
+        self.execute(query(&forget, [time(settled_before)])).await?;
         Ok(())
     }
 
     /// Deletes the commits that were settled before this time.
     pub async fn prune_ledger(&self, settled_before: Millis) -> Result<()> {
-        // The first condition is that of `ledger_by_settlement`, and the second that of
-        // `ledger_by_fingerprint`.
-        for indexed in ["fingerprint IS NULL", "fingerprint IS NOT NULL"] {
-            let condition = format!("{indexed} AND settled_at < $1");
+        for condition in OLD {
             self.prune(
                 "dataset_transactions",
                 "commit_id",
-                &condition,
+                condition,
                 time(settled_before),
             )
             .await?;

@@ -4,6 +4,7 @@ pub mod access_events;
 mod containers;
 mod datasets;
 pub mod details;
+pub mod event_pages;
 pub mod feed;
 mod former_names;
 pub mod grants;
@@ -14,6 +15,9 @@ pub mod last_intents;
 pub mod ledger;
 mod name_changes;
 pub mod operations;
+mod pages;
+#[cfg(test)]
+mod plans;
 mod principals;
 pub mod rebuilds;
 pub mod receipts;

@@ -57,6 +57,11 @@ pub fn record(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>)
             to.as_ref(),
         ));
     }
+    if old.is_some_and(|old| old.schema != new.schema) {
+        // By this the audit finds the dataset's events from when it was in another schema.
+        let update = "UPDATE datasets SET moved_at = $1 WHERE id = $2";
+        statements.push(query(update, [time(Millis::now()), text(new.id)]));
+    }
     if was_creating && !is_creating(new) {
         statements.push(forget_unfinished_create(new.id));
     }
@@ -155,8 +160,8 @@ impl Index {
     }
 
     pub async fn prune_name_changes(&self, before: Millis) -> Result<()> {
-        let delete = "DELETE FROM name_changes WHERE at < $1";
-        self.execute(query(delete, [time(before)])).await?;
-        Ok(())
+        // The table's key has two columns, so a batch is picked by its times.
+        self.prune("name_changes", "at", "at < $1 ORDER BY at", time(before))
+            .await
     }
 }

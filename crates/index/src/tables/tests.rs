@@ -12,8 +12,8 @@ use icefront_runtime::config;
 
 use crate::sql::query;
 use crate::{
-    Conclusion, Direction, EventFilter, HistoryRange, Index, Intent, IntentResult, LedgerFilter,
-    LockMode, Settlement,
+    Conclusion, Direction, EventFilter, EventScope, HistoryRange, Index, Intent, IntentResult,
+    LedgerFilter, LockMode, Settlement,
 };
 
 #[tokio::test]
@@ -68,7 +68,7 @@ async fn record_append(
         workspace,
         dataset,
         operation: OperationId::generate(),
-        id_source: IdSource::Generated,
+        id_source: IdSource::Header,
         opener: PrincipalId::NONE,
         opener_name: String::new(),
         executor: PrincipalId::NONE,
@@ -244,13 +244,12 @@ async fn check_audit(index: &Index) {
     assert_eq!(index.last_name(object).await.unwrap().unwrap(), "main.a.t");
     let filter = EventFilter {
         workspace,
-        object: None,
-        below: None,
+        scope: EventScope::Workspace,
         principal: None,
         outcome: None,
         effect: None,
         breaches: true,
-        without: Vec::new(),
+        without_browsing: false,
         since: None,
         until: None,
         before: None,
