@@ -4,6 +4,7 @@
 //! is an orphan file like any other.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -12,6 +13,7 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::ledger::{AddedSnapshot, Rebase};
 use icefront_core::time::Millis;
 use icefront_files::UnusedList;
+use icefront_runtime::concurrency::{Budget, Charge};
 use parking_lot::Mutex;
 
 use super::Commits;
@@ -24,16 +26,32 @@ const GRACE: Duration = Duration::from_secs(3);
 const GIVE_UP_AFTER: Duration = Duration::from_hours(24);
 const TABLES_AT_ONCE: usize = 4;
 const MAX_PER_TABLE: usize = 10_000;
+/// How much memory all tables' candidates may take.
+const MAX_BYTES: usize = 16 << 20;
+/// The memory of a candidate and its place in a queue, apart from its file's name.
+const CANDIDATE_BYTES: usize = 256;
 
 /// The manifest lists that wait to be looked at, by table.
-#[derive(Default)]
-pub(super) struct ManifestListGc(Mutex<HashMap<ObjectId, TableQueue>>);
+pub(super) struct ManifestListGc {
+    tables: Mutex<HashMap<ObjectId, TableQueue>>,
+    memory: Arc<Budget>,
+}
+
+impl Default for ManifestListGc {
+    fn default() -> Self {
+        Self {
+            tables: Mutex::default(),
+            memory: Budget::new(MAX_BYTES),
+        }
+    }
+}
 
 /// One table's candidates. One load serves all that are past their grace period.
 struct TableQueue {
     permit: Permit,
     candidates: Vec<Candidate>,
     next_look: Millis,
+    charge: Charge,
 }
 
 struct Candidate {
@@ -80,29 +98,43 @@ impl ManifestListGc {
         }
     }
 
-    /// Adds a candidate to its table's queue, unless that is full. The older a table's newest
+    /// Adds a candidate to its table's queue, if there is room. The older a table's newest
     /// candidate is, the longer the table is left before the next look.
     fn enqueue(&self, permit: &Permit, candidate: Candidate) {
         let now = Millis::now();
         let next_look = now + now.since(candidate.queued_at).max(GRACE);
 
-        let mut tables = self.0.lock();
+        let mut tables = self.tables.lock();
         let queue = tables
             .entry(permit.dataset().id)
             .or_insert_with(|| TableQueue {
                 permit: permit.clone(),
                 candidates: Vec::new(),
                 next_look,
+                charge: self.memory.charge(0),
             });
         queue.next_look = queue.next_look.min(next_look);
-        if queue.candidates.len() < MAX_PER_TABLE {
+        let size = CANDIDATE_BYTES + candidate.list.file.len();
+        if queue.candidates.len() < MAX_PER_TABLE && queue.charge.try_grow(size) {
             queue.candidates.push(candidate);
+        } else if queue.candidates.is_empty() {
+            tables.remove(&permit.dataset().id);
         }
+    }
+
+    /// Replaces each queue's permit, and drops the queues for which there is none. A permit keeps
+    /// its version of the Index in memory, and a queue may wait for hours.
+    fn renew_permits(&self, renew: impl Fn(&Permit) -> Option<Permit>) {
+        self.tables.lock().retain(|_, queue| {
+            renew(&queue.permit)
+                .map(|permit| queue.permit = permit)
+                .is_some()
+        });
     }
 
     /// Takes out the queues that are due for a look, or `all` of them.
     fn take_due(&self, all: bool) -> Vec<TableQueue> {
-        let mut tables = self.0.lock();
+        let mut tables = self.tables.lock();
         let due = tables.extract_if(|_, queue| all || queue.next_look.has_passed());
         due.map(|(_, queue)| queue).collect()
     }
@@ -124,6 +156,8 @@ impl Commits {
     /// Deletes the queued manifest lists whose grace period has passed, if they prove to be unused.
     /// At shutdown, `all` takes the rest too.
     pub(crate) async fn delete_unused_lists(&self, all: bool) {
+        self.list_gc
+            .renew_permits(|permit| self.authorizer.current(permit));
         stream::iter(self.list_gc.take_due(all))
             .for_each_concurrent(TABLES_AT_ONCE, |queue| self.collect_table(queue, all))
             .await;
@@ -147,6 +181,8 @@ impl Commits {
             .await;
         let undecided = deletion.unwrap_or(lists);
 
+        // What is queued again is charged again.
+        drop(queue.charge);
         let queue_times: HashMap<_, _> = due
             .into_iter()
             .map(|due| (due.list.file, due.queued_at))

@@ -90,7 +90,14 @@ impl Datasets {
 
         self.authorizer
             .advance_all(&permits, |position, current, guards| {
-                claims[position].take(current, guards, commit)
+                let claim = &claims[position];
+                let transition = claim.take(current, guards, commit)?;
+                if let Transition::To(next) = &transition
+                    && !claim.locations.is_empty()
+                {
+                    guards.refuse_over_quota(&self.config.quotas, next)?;
+                }
+                Ok(transition)
             })
             .await?;
         Ok(())

@@ -38,7 +38,7 @@ pub use self::origin::Origin;
 use self::providers::{KeyScope, Providers};
 use crate::authorize::Authorizer;
 
-const MAX_CACHED_ACCESSES: u64 = 10_000;
+const CACHE_BYTES: u64 = 64 << 20;
 
 /// What storage access is cached under. With the mode in it, a reader can never be handed a
 /// writer's entry.
@@ -79,7 +79,7 @@ impl Storage {
             authorizer,
             upstream,
             providers,
-            cache: cache(MAX_CACHED_ACCESSES, |_, _| 1),
+            cache: cache(CACHE_BYTES, |_, access| access.size_in_memory()),
             refreshes: DatasetSingleFlight::default(),
         }
     }

@@ -22,9 +22,10 @@ use std::sync::atomic::AtomicUsize;
 
 use icefront_core::access::Permit;
 use icefront_core::catalog::ObjectId;
-use icefront_runtime::concurrency::{Cache, cache};
-use icefront_runtime::config::Config;
+use icefront_runtime::concurrency::{Budget, Cache, Charge, cache};
+use icefront_runtime::config::{self, Config};
 use icefront_upstream::Upstream;
+use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use tokio::time::Instant;
 
@@ -49,6 +50,8 @@ pub struct Files {
     storage: Arc<dyn S3AccessSource>,
     /// Decoded manifest lists, by dataset and path.
     list_cache: Cache<(ObjectId, String), Arc<SnapshotManifests>>,
+    /// Enforces `files.bytes_in_flight`.
+    memory: Arc<Budget>,
     decode_slots: Arc<Semaphore>,
     sample_slots: Semaphore,
 }
@@ -61,7 +64,8 @@ pub struct TableFiles<'a> {
     s3_access: OnceCell<Arc<dyn S3Access>>,
     deadline: Instant,
     reads: AtomicUsize,
-    bytes_read: AtomicUsize,
+    /// What it has read. That counts against the memory of all requests until this is dropped.
+    bytes_read: Mutex<Charge>,
 }
 
 impl Files {
@@ -73,9 +77,12 @@ impl Files {
     ) -> Self {
         let list_cache = cache(
             config.files.cache.as_u64(),
-            |_, list: &Arc<SnapshotManifests>| list.size_in_memory(),
+            |(_, path): &(ObjectId, String), list: &Arc<SnapshotManifests>| {
+                path.len() + list.size_in_memory()
+            },
         );
         Self {
+            memory: Budget::new(config::bytes(config.files.bytes_in_flight)),
             config,
             catalog,
             upstream,
@@ -94,7 +101,7 @@ impl Files {
             s3_access: OnceCell::new(),
             deadline: Instant::now() + self.config.files.timeout,
             reads: AtomicUsize::new(0),
-            bytes_read: AtomicUsize::new(0),
+            bytes_read: Mutex::new(self.memory.charge(0)),
         }
     }
 }

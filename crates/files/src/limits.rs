@@ -31,11 +31,11 @@ impl TableFiles<'_> {
 
     /// What is left of `files.max_bytes`.
     pub(crate) fn bytes_left(&self) -> usize {
-        let bytes_read = self.bytes_read.load(Ordering::Relaxed);
+        let bytes_read = self.bytes_read.lock().size();
         config::bytes(self.limits().max_bytes).saturating_sub(bytes_read)
     }
 
-    /// Counts `size` bytes against `files.max_bytes`.
+    /// Counts `size` bytes against `files.max_bytes` and `files.bytes_in_flight`.
     pub(crate) fn count_bytes(&self, size: usize) -> Result<()> {
         if size > self.bytes_left() {
             let max_bytes = self.limits().max_bytes;
@@ -43,7 +43,11 @@ impl TableFiles<'_> {
                 "it takes reading more than {max_bytes} (icefront's files.max_bytes)"
             )));
         }
-        self.bytes_read.fetch_add(size, Ordering::Relaxed);
+        if !self.bytes_read.lock().try_grow(size) {
+            return Err(FileError::transient(
+                "requests are reading more than icefront's files.bytes_in_flight",
+            ));
+        }
         Ok(())
     }
 

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use crate::Index;
 use crate::journal_entries::{Batch, Entry};
 
-/// The most writes that a replica remembers while the journal lacks them.
-const MAX_REMEMBERED: usize = 100_000;
+/// How much memory the writes that a replica remembers may take, while the journal lacks them.
+const MAX_REMEMBERED_BYTES: usize = 64 << 20;
 
 /// A reason to refuse every request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,8 +59,19 @@ struct HaltState {
     after: i64,
     /// The writes that this replica has seen and that the journal may lack.
     seen: Vec<SeenWrite>,
+    /// The estimated memory of `seen`.
+    seen_bytes: usize,
     /// What the replica remembered each time that the Index went back.
     lost: Vec<Batch>,
+}
+
+impl HaltState {
+    /// Forgets the writes up to this version.
+    fn start_at(&mut self, version: i64) {
+        self.seen.clear();
+        self.seen_bytes = 0;
+        self.after = version;
+    }
 }
 
 /// Whether this replica is halted, and what it could put back.
@@ -82,21 +93,19 @@ impl Halts {
         let mut state = self.state.lock();
         if state.has_journal {
             for (write, at) in changed {
+                state.seen_bytes += write.size_in_memory();
                 state.seen.push(SeenWrite { version, write, at });
             }
         }
-        if state.seen.len() > MAX_REMEMBERED {
-            state.seen.clear();
-            state.after = version;
+        if state.seen_bytes > MAX_REMEMBERED_BYTES {
+            state.start_at(version);
         }
     }
 
     /// Starts remembering anew. The replica has read every record, and so has not seen how the
     /// Index came to this version.
     pub fn start_at(&self, version: i64) {
-        let mut state = self.state.lock();
-        state.seen.clear();
-        state.after = version;
+        self.state.lock().start_at(version);
     }
 
     /// Notes that the Index no longer has this version. It halts the replica before any request can
@@ -107,6 +116,7 @@ impl Halts {
             return;
         }
         let mut seen = std::mem::take(&mut state.seen);
+        state.seen_bytes = 0;
         seen.sort_by_key(|seen| seen.version);
         let entries = seen
             .iter()
@@ -137,6 +147,8 @@ impl Index {
         state.seen.retain(|seen| {
             seen.version > journaled && !matches!(seen.write, RecordWrite::Operation(_))
         });
+        let sizes = state.seen.iter().map(|seen| seen.write.size_in_memory());
+        state.seen_bytes = sizes.sum();
         state.after = if is_complete {
             journaled
         } else {
@@ -178,5 +190,29 @@ impl Index {
         };
         let refusal = ErrorKind::Unavailable.with(halt.reason());
         Err(refusal.caused_by(Blame::Index, "the replica is halted"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use icefront_core::catalog::{Container, ObjectId};
+
+    use super::*;
+
+    #[test]
+    fn large_writes_are_forgotten_once_they_pass_the_budget() {
+        let mut large = Container::workspace(ObjectId::generate(), "acme", None).unwrap();
+        large
+            .properties
+            .insert("a".into(), "x".repeat(MAX_REMEMBERED_BYTES / 3));
+        let write = RecordWrite::from(large);
+        let halts = Halts::default();
+        halts.state.lock().has_journal = true;
+
+        for (version, remembered, after) in [(1, 1, 0), (2, 2, 0), (3, 0, 3), (4, 1, 3)] {
+            halts.remember(version, [(write.clone(), Millis(0))]);
+            let state = halts.state.lock();
+            assert_eq!((state.seen.len(), state.after), (remembered, after));
+        }
     }
 }

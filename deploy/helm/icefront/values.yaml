@@ -21,7 +21,8 @@ maxUnavailable: 1
 shutdownDelaySeconds: 5
 logFormat: json
 
-# The default budgets for the cache, request bodies and answers come to 704 MiB when all are full.
+# The default budgets for the cache, request bodies and answers come to 704 MiB when all are full. Samples, rules that
+# read files, search and a large Index take more: see "Memory" in docs/reference/guarantees.md.
 resources:
   requests:
     cpu: 250m

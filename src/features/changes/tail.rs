@@ -11,6 +11,7 @@ use imbl::Vector;
 use tokio::sync::watch;
 
 const MAX_TAIL_ENTRIES: usize = 1024;
+const MAX_TAIL_BYTES: usize = 16 << 20;
 
 /// A subscription to the tail.
 pub type TailReceiver = watch::Receiver<Option<Tail>>;
@@ -41,6 +42,27 @@ impl Tail {
         }
         Some(self.entries.skip(skipped).into_iter().collect())
     }
+
+    /// Adds the next changes, and drops the oldest that there is no room for. A reader finds those
+    /// in the Index.
+    fn extend(&mut self, next: Vec<Published>) {
+        self.entries.extend(next.into_iter().map(Arc::new));
+        let mut bytes: usize = self.entries.iter().map(|one| size_in_memory(one)).sum();
+        while (self.entries.len() > MAX_TAIL_ENTRIES || bytes > MAX_TAIL_BYTES)
+            && let Some(oldest) = self.entries.pop_front()
+        {
+            bytes -= size_in_memory(&oldest);
+            self.start = oldest.cursor;
+        }
+    }
+}
+
+/// Estimates the memory of a change. Only its lists can be long.
+fn size_in_memory(Published { entry, .. }: &Published) -> usize {
+    const WITHOUT_LISTS: usize = 2048;
+    const ITEM: usize = 64;
+    let items = entry.snapshots.len() + entry.refs.len() + entry.holders.len();
+    WITHOUT_LISTS + items * ITEM + entry.refs.iter().map(String::len).sum::<usize>()
 }
 
 /// Keeps the tail up to date for its subscribers.
@@ -126,12 +148,42 @@ impl TailFollower {
             return Ok(None);
         }
 
-        tail.entries.extend(entries.into_iter().map(Arc::new));
-        while tail.entries.len() > MAX_TAIL_ENTRIES
-            && let Some(oldest) = tail.entries.pop_front()
-        {
-            tail.start = oldest.cursor;
-        }
+        tail.extend(entries);
         Ok(Some(tail))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use icefront_core::catalog::{ChangeId, ObjectId};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn large_changes_push_older_ones_out_of_the_tail() {
+        let id = ChangeId::generate();
+        let object = ObjectId::generate();
+        let cursor = |position| Cursor::after(position, id);
+        let large = |position| {
+            let entry = json!({
+                "id": id, "kind": "commit", "at": 0, "workspace": object, "dataset": object,
+                "place": {"catalog": object, "schema": object, "names": []},
+                "actor": {"principal": "ann"}, "refs": ["x".repeat(MAX_TAIL_BYTES / 3)],
+            });
+            Published {
+                cursor: cursor(position),
+                entry: serde_json::from_value(entry).unwrap(),
+            }
+        };
+        let mut tail = Tail {
+            start: cursor(0),
+            entries: Vector::new(),
+        };
+
+        tail.extend((1..=3).map(large).collect());
+        assert!(tail.after(cursor(0)).is_none());
+        assert_eq!(tail.after(cursor(1)).unwrap().len(), 2);
+        assert_eq!(tail.end(), cursor(3));
     }
 }

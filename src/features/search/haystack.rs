@@ -52,6 +52,11 @@ impl Haystack {
         self.blocks.push_mut(block).end()
     }
 
+    pub fn size_in_memory(&self) -> usize {
+        let of_block = |block: &Block| block.text.capacity() + size_of_val(&*block.trigram_bits);
+        self.blocks.iter().map(of_block).sum()
+    }
+
     /// The first position at or after `from` where a word has the needle.
     pub fn find(&self, needle: &Finder<'_>, from: usize) -> Option<usize> {
         let later = &self.blocks[self.blocks.partition_point(|block| block.end() <= from)..];

@@ -15,6 +15,7 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::error::Result;
 use icefront_core::grants::Privilege;
 use icefront_index::Index;
+use icefront_runtime::config;
 
 use self::state::Search;
 use self::text::SearchText;
@@ -52,7 +53,7 @@ impl Service for SearchService {
         Ok(Self {
             index: components.index.clone(),
             authorizer: components.authorizer.clone(),
-            vocabularies: Vocabularies::default(),
+            vocabularies: Vocabularies::new(config::bytes(components.config.cache.search)),
         })
     }
 

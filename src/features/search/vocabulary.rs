@@ -1,6 +1,6 @@
 //! A workspace's column names and comments, each once and side by side, so that one pass finds a
 //! text in millions of columns. It is made at the workspace's first search, brought up to date at
-//! each, and dropped after an hour with none.
+//! each, and dropped after an hour with none, or when another needs its room in `cache.search`.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use icefront_core::catalog::{Details, ObjectId, fold};
-use icefront_core::error::Result;
+use icefront_core::error::{ErrorKind, Result};
 use icefront_core::protocol::columns::{Column, Field};
 use icefront_index::{Index, Revision};
+use icefront_runtime::concurrency::{Budget, Charge};
 use memchr::memmem::Finder;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
@@ -18,6 +19,8 @@ use tokio::sync::OwnedMutexGuard;
 use super::haystack::Haystack;
 
 const IDLE_LIFETIME: Duration = Duration::from_hours(1);
+/// How long a workspace that did not fit is refused without another try.
+const RETRY_AFTER: Duration = Duration::from_mins(1);
 const PAGE_DATASETS: usize = 500;
 /// A vocabulary only grows. It is rebuilt once it has twice the entries that it began with, and
 /// this many more.
@@ -42,6 +45,10 @@ pub struct Vocabulary {
     /// How often the Index had been loaded whole when this was begun. It is rebuilt if that
     /// changes.
     index_loads: u64,
+    /// Its part of `cache.search`.
+    charge: Option<Charge>,
+    /// When it was last found to be larger than all of `cache.search`. It is empty then.
+    too_large_at: Option<Instant>,
 }
 
 /// Folded words, each once. A word is a whole name or comment.
@@ -75,7 +82,20 @@ fn next_position<T>(list: &[T]) -> u32 {
         .expect("memory ends before four billion columns")
 }
 
+fn size_of_list<T>(list: &Vec<T>) -> usize {
+    list.capacity() * size_of::<T>()
+}
+
+/// A hash map has a byte for each place, and keeps an eighth of its places free.
+fn size_of_map<K, V>(map: &HashMap<K, V>) -> usize {
+    map.capacity() * (size_of::<(K, V)>() + 1) * 8 / 7
+}
+
 impl Dictionary {
+    fn size_in_memory(&self) -> usize {
+        self.text.size_in_memory() + size_of_list(&self.words) + size_of_map(&self.known)
+    }
+
     fn find_or_add(&mut self, text: &str) -> &mut Word {
         let word = fold(text);
         let position = *self
@@ -143,33 +163,33 @@ impl Vocabulary {
         occurrences.filter_map(|one| self.entries[one.entry as usize])
     }
 
-    /// Adds the details that the Index has stored since the last call. If this is cut short, the
-    /// next call goes on from there.
-    async fn catch_up(&mut self, index: &Index, workspace: ObjectId) -> Result<()> {
-        let is_outgrown = self
-            .first_size
-            .is_some_and(|size| self.entries.len() > 2 * size + REBUILD_SLACK);
-        if is_outgrown || self.index_loads != index.loads() {
-            *self = Self {
-                index_loads: index.loads(),
-                ..Self::default()
-            };
+    fn size_in_memory(&self) -> usize {
+        self.names.size_in_memory()
+            + self.comments.size_in_memory()
+            + size_of_list(&self.occurrences)
+            + size_of_list(&self.entries)
+            + size_of_map(&self.entry_of)
+    }
+
+    /// Empties it, so that it is built again.
+    fn clear(&mut self, index: &Index) {
+        *self = Self {
+            index_loads: index.loads(),
+            ..Self::default()
+        };
+    }
+
+    /// Adds a page of the details that the Index has stored since the last call. Returns whether
+    /// that was the last.
+    async fn add_page(&mut self, index: &Index, workspace: ObjectId) -> Result<bool> {
+        let page = index
+            .details_after(workspace, self.read_to, PAGE_DATASETS)
+            .await?;
+        for (revision, details) in &page {
+            self.add(revision.dataset, details);
+            self.read_to = *revision;
         }
-        loop {
-            let page = index
-                .details_after(workspace, self.read_to, PAGE_DATASETS)
-                .await?;
-            for (revision, details) in &page {
-                self.add(revision.dataset, details);
-                self.read_to = *revision;
-            }
-            if page.len() < PAGE_DATASETS {
-                self.first_size.get_or_insert(self.entries.len());
-                return Ok(());
-            }
-            // Other queries get their turn on this thread.
-            tokio::task::yield_now().await;
-        }
+        Ok(page.len() < PAGE_DATASETS)
     }
 }
 
@@ -179,10 +199,19 @@ struct Cached {
 }
 
 /// The vocabularies of the workspaces that have been searched lately.
-#[derive(Default)]
-pub struct Vocabularies(Mutex<HashMap<ObjectId, Cached>>);
+pub struct Vocabularies {
+    by_workspace: Mutex<HashMap<ObjectId, Cached>>,
+    memory: Arc<Budget>,
+}
 
 impl Vocabularies {
+    pub fn new(max_bytes: usize) -> Self {
+        Self {
+            by_workspace: Mutex::default(),
+            memory: Budget::new(max_bytes),
+        }
+    }
+
     /// Returns a workspace's vocabulary, with all that the Index had when this was called.
     pub async fn current(
         &self,
@@ -190,7 +219,7 @@ impl Vocabularies {
         workspace: ObjectId,
     ) -> Result<OwnedMutexGuard<Vocabulary>> {
         let shared = {
-            let mut all = self.0.lock();
+            let mut all = self.by_workspace.lock();
             let cached = all.entry(workspace).or_insert_with(|| Cached {
                 vocabulary: Arc::default(),
                 last_used: Instant::now(),
@@ -199,13 +228,123 @@ impl Vocabularies {
             cached.vocabulary.clone()
         };
         let mut vocabulary = shared.lock_owned().await;
-        vocabulary.catch_up(index, workspace).await?;
+        self.catch_up(&mut vocabulary, index, workspace).await?;
         Ok(vocabulary)
     }
 
+    /// Adds the details that a vocabulary lacks. If this is cut short, the next call goes on from
+    /// there.
+    async fn catch_up(
+        &self,
+        vocabulary: &mut Vocabulary,
+        index: &Index,
+        workspace: ObjectId,
+    ) -> Result<()> {
+        let too_large = || {
+            ErrorKind::Unprocessable.with(
+                "The columns and comments to search take more memory than icefront's cache.search. \
+                 Search with `names_only`, or have that setting raised",
+            )
+        };
+        if vocabulary
+            .too_large_at
+            .is_some_and(|at| at.elapsed() < RETRY_AFTER)
+        {
+            return Err(too_large());
+        }
+        let is_outgrown = vocabulary
+            .first_size
+            .is_some_and(|size| vocabulary.entries.len() > 2 * size + REBUILD_SLACK);
+        if is_outgrown || vocabulary.index_loads != index.loads() {
+            vocabulary.clear(index);
+        }
+
+        loop {
+            let is_complete = vocabulary.add_page(index, workspace).await?;
+            let size = vocabulary.size_in_memory();
+            if size > self.memory.limit() {
+                // One that was complete before has words that are gone, and may fit without them.
+                let may_shrink = vocabulary.first_size.is_some();
+                vocabulary.clear(index);
+                if may_shrink {
+                    continue;
+                }
+                vocabulary.too_large_at = Some(Instant::now());
+                return Err(too_large());
+            }
+
+            let charge = vocabulary
+                .charge
+                .get_or_insert_with(|| self.memory.charge(0));
+            if !self.make_room(charge, size) {
+                vocabulary.clear(index);
+                return Err(ErrorKind::Overloaded.with(
+                    "Other workspaces' searches are using all of icefront's cache.search. Try again",
+                ));
+            }
+            if is_complete {
+                vocabulary
+                    .first_size
+                    .get_or_insert(vocabulary.entries.len());
+                return Ok(());
+            }
+            // Other queries get their turn on this thread.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    /// Grows a charge to `size`, for which it drops the idle vocabularies that were searched
+    /// longest ago. Returns false if that is not enough.
+    fn make_room(&self, charge: &mut Charge, size: usize) -> bool {
+        while !charge.try_grow(size.saturating_sub(charge.size())) {
+            let mut all = self.by_workspace.lock();
+            let oldest = all
+                .iter()
+                .filter(|(_, cached)| Arc::strong_count(&cached.vocabulary) == 1)
+                .min_by_key(|(_, cached)| cached.last_used);
+            let Some((&workspace, _)) = oldest else {
+                return false;
+            };
+            all.remove(&workspace);
+        }
+        true
+    }
+
     pub fn forget_unused(&self) {
-        self.0
+        self.by_workspace
             .lock()
             .retain(|_, cached| cached.last_used.elapsed() < IDLE_LIFETIME);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_is_made_by_dropping_idle_vocabularies_the_oldest_first() {
+        let all = Vocabularies::new(100);
+        let now = Instant::now();
+        let [searching, old, new] = [0, 1, 2].map(|seconds| {
+            let vocabulary = Vocabulary {
+                charge: Some(all.memory.charge(30)),
+                ..Vocabulary::default()
+            };
+            let cached = Cached {
+                vocabulary: Arc::new(vocabulary.into()),
+                last_used: now + Duration::from_secs(seconds),
+            };
+            let workspace = ObjectId::generate();
+            all.by_workspace.lock().insert(workspace, cached);
+            workspace
+        });
+        let _in_use = all.by_workspace.lock()[&searching].vocabulary.clone();
+        let kept = || [searching, old, new].map(|id| all.by_workspace.lock().contains_key(&id));
+
+        let mut charge = all.memory.charge(0);
+        assert!(all.make_room(&mut charge, 40));
+        assert_eq!(kept(), [true, false, true]);
+        assert!(!all.make_room(&mut charge, 71));
+        assert_eq!(kept(), [true, false, false]);
     }
 }

@@ -59,6 +59,29 @@ impl StorageAccess {
         }
     }
 
+    /// An estimate, for the cache's limit. Each setting is held parsed, and rendered as JSON.
+    pub(super) fn size_in_memory(&self) -> usize {
+        const MAP: usize = 1024;
+        const SETTING: usize = 128;
+        let of_map = |map: &Properties| {
+            let settings = map
+                .iter()
+                .map(|(key, value)| SETTING + 2 * (key.len() + value.len()));
+            MAP + settings.sum::<usize>()
+        };
+        let credentials = self.settings.credentials.iter();
+        let credentials = credentials.map(|entry| 2 * entry.prefix.len() + of_map(&entry.config));
+        of_map(&self.public_settings)
+            + of_map(&self.settings.config)
+            + credentials.sum::<usize>()
+            + self
+                .settings
+                .locations
+                .iter()
+                .map(String::len)
+                .sum::<usize>()
+    }
+
     /// Adds keys that the gateway got itself, with an entry for each location.
     pub(super) fn add_keys(&mut self, mut entries: Vec<Credential>) {
         for entry in &mut entries {

@@ -14,6 +14,9 @@ use super::expiry::REFRESH_SETTINGS;
 use crate::storage::allowed::has_keys;
 use crate::storage::origin::Origin;
 
+/// No real host and port are longer. What is rendered for a longer `Host` header is not kept.
+const MAX_HOST_BYTES: usize = 260;
+
 /// The end of a load's answer, for clients that came by one origin.
 pub struct RenderedSettings {
     host: Box<str>,
@@ -50,7 +53,9 @@ impl StorageAccess {
             digest: Digest::of(&[tail.as_bytes()]),
             tail: tail.into(),
         });
-        self.rendered.store(Some(rendered.clone()));
+        if origin.host.len() <= MAX_HOST_BYTES {
+            self.rendered.store(Some(rendered.clone()));
+        }
         rendered
     }
 

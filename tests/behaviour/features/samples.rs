@@ -243,3 +243,21 @@ async fn equality_deletes_hide_older_rows_alone_and_are_no_append() {
     admin.post("$/orders", &upsert).await.is(200);
     assert_eq!(admin.ids("orders").await, [2, 3]);
 }
+
+#[tokio::test]
+async fn what_requests_read_counts_against_one_budget_until_they_end() {
+    let (mut world, _) = World::with_orders(&[LOCAL, ("files.bytes_in_flight", "32 KiB")]).await;
+    world.admin.insert("orders", &[1]).await.is(200);
+    // Together, these read far more than the budget.
+    for _ in 0..30 {
+        world.admin.sample("orders").await.is(200);
+    }
+    world
+        .restart(&[LOCAL, ("files.bytes_in_flight", "1 KiB")])
+        .await;
+    world
+        .admin
+        .sample("orders")
+        .await
+        .refused(503, "files.bytes_in_flight");
+}

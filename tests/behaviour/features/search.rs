@@ -219,3 +219,18 @@ async fn pages_and_searches_have_only_what_the_caller_may_see() {
             .contains("main.sales.orders_secret")
     );
 }
+
+#[tokio::test]
+async fn a_workspace_that_does_not_fit_in_memory_is_searched_only_by_name() {
+    let (mut world, _) = world_with_many_datasets().await;
+    world.restart(&[("cache.search", "1 KiB")]).await;
+    for _ in 0..2 {
+        world
+            .admin
+            .get("@/search?q=note")
+            .await
+            .refused(422, "cache.search");
+    }
+    let by_name = world.admin.get("@/search?q=orders&names_only=true").await;
+    assert_eq!(each(&by_name.is(200)["objects"], "name"), ["orders"]);
+}

@@ -1,15 +1,21 @@
 //! Quotas: how much callers can add to the records that every replica keeps in memory.
 //!
+//! `memory` bounds all of a workspace's records together. The other quotas count records, mostly so
+//! that one principal or object cannot take all of that.
+//!
 //! Only growth is refused, so what is over a quota already stays. To add a quota, add a line to
 //! the `quotas!` list, and write the [`Counter`] that it names.
 
 use std::collections::BTreeMap;
 
+use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::{Lifecycle, Object, ObjectId, PrincipalId};
+use super::guards::Guards;
+use crate::catalog::{Dataset, Lifecycle, Object, ObjectId, PrincipalId};
 use crate::error::{Error, Result};
-use crate::snapshot::{IndexSnapshot, RecordWrite};
+use crate::operations::{Operation, OperationStatus};
+use crate::snapshot::{IndexSnapshot, Payer, RecordWrite};
 
 /// Declares each quota's setting, default and counter in one line, so that no setting can exist
 /// without being checked.
@@ -19,12 +25,13 @@ macro_rules! quotas {
         #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct Quotas {
+            pub memory: ByteSize,
             $(pub $setting: usize,)+
         }
 
         impl Default for Quotas {
             fn default() -> Self {
-                Self { $($setting: $default,)+ }
+                Self { memory: ByteSize::gib(1), $($setting: $default,)+ }
             }
         }
 
@@ -35,7 +42,7 @@ macro_rules! quotas {
             writes: &[RecordWrite],
         ) -> Result<()> {
             $($counter.check(stringify!($setting), quotas.$setting, snapshot, writes)?;)+
-            Ok(())
+            check_memory(quotas.memory, snapshot, writes)
         }
     };
 }
@@ -49,6 +56,75 @@ quotas! {
     rules = 100, counted by RULES;
     webhooks = 100, counted by WEBHOOKS;
     tags = 1000, counted by TAGS;
+    operations = 10_000, counted by OPERATIONS;
+    operation_objects = 50_000, counted by OPERATION_OBJECTS;
+}
+
+/// Refuses writes that would take a workspace's records over `limit`.
+fn check_memory(limit: ByteSize, snapshot: &IndexSnapshot, writes: &[RecordWrite]) -> Result<()> {
+    let mut new_principals = BTreeMap::new();
+    for write in writes {
+        if let RecordWrite::Principal(new) = write {
+            new_principals.insert(new.id, new.workspace);
+        }
+    }
+    let workspace_of = |payer| match payer {
+        Payer::Workspace(workspace) => Some(workspace),
+        Payer::Principal(id) => match snapshot.principal(id) {
+            Some(principal) => Some(principal.workspace),
+            None => new_principals.get(&id).copied(),
+        },
+    };
+
+    let mut net_growth = BTreeMap::<ObjectId, isize>::new();
+    for write in writes {
+        if only_takes_away(write, writes) {
+            continue;
+        }
+        let freed = snapshot.replaced_by(write).and_then(|old| old.footprint());
+        for (footprint, sign) in [(freed, -1), (write.footprint(), 1)] {
+            if let Some(footprint) = footprint
+                && let Some(workspace) = workspace_of(footprint.payer)
+            {
+                *net_growth.entry(workspace).or_default() += sign * footprint.bytes.cast_signed();
+            }
+        }
+    }
+
+    for (workspace, growth) in net_growth {
+        let bytes = snapshot.memory_of(workspace) + growth.unsigned_abs();
+        if growth > 0 && bytes as u64 > limit.as_u64() {
+            return Err(Error::forbidden(format!(
+                "A workspace's records can take at most {limit} of memory (icefront's \
+                 quotas.memory). Remove some, such as dropped tables or open operations"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a write stores a record that is only there because `writes` take something away. Those
+/// are let past `quotas.memory`, so that a full workspace can still drop, revoke and disable.
+fn only_takes_away(write: &RecordWrite, writes: &[RecordWrite]) -> bool {
+    match write {
+        RecordWrite::Dataset(new) => new.lifecycle.as_remains().is_some(),
+        RecordWrite::ReleasedName(released) => writes.iter().any(|other| {
+            matches!(other, RecordWrite::Dataset(new)
+                if new.id == released.dataset && !new.lifecycle.holds_name())
+        }),
+        // An issuer's user or group gets its record when it is first named.
+        RecordWrite::Principal(new) if new.issuer().is_some() => {
+            new.disabled || matches!(writes.last(), Some(RecordWrite::RemoveGrant(_)))
+        }
+        _ => false,
+    }
+}
+
+impl Guards<'_> {
+    /// Refuses a dataset's new record, if it would take its workspace over `quotas.memory`.
+    pub fn refuse_over_quota(self, quotas: &Quotas, new: &Dataset) -> Result<()> {
+        check_memory(quotas.memory, self.snapshot, &[new.clone().into()])
+    }
 }
 
 /// How one kind of record is counted. Each `Key`, such as a workspace's id, has its own count.
@@ -137,7 +213,10 @@ const GRANTS: Counter<ObjectId> = Counter {
         }
         _ => None,
     },
-    count: |snapshot, object| snapshot.grants_on(object).count(),
+    count: |snapshot, object| {
+        let grants = snapshot.stored_grants_on(object);
+        grants.filter(|grant| !grant.has_ended()).count()
+    },
 };
 
 const PRINCIPALS: Counter<ObjectId> = Counter {
@@ -148,7 +227,7 @@ const PRINCIPALS: Counter<ObjectId> = Counter {
         }
         _ => None,
     },
-    count: |snapshot, workspace| snapshot.principals(workspace).count(),
+    count: IndexSnapshot::principal_count,
 };
 
 const SHARES: Counter<ObjectId> = Counter {
@@ -201,10 +280,68 @@ const TAGS: Counter<ObjectId> = Counter {
     count: |snapshot, object| snapshot.tags_on(object).count(),
 };
 
+const OPERATIONS: Counter<PrincipalId> = Counter {
+    what: "open operations of one opener",
+    growth: |snapshot, write| newly_opened(snapshot, write).map(|new| (new.opener.id, 1)),
+    count: |snapshot, opener| opened_by(snapshot, opener).count(),
+};
+
+const OPERATION_OBJECTS: Counter<PrincipalId> = Counter {
+    what: "targets and inputs in all of one opener's open operations",
+    growth: |snapshot, write| {
+        newly_opened(snapshot, write).map(|new| (new.opener.id, objects_in(new).cast_signed()))
+    },
+    count: |snapshot, opener| opened_by(snapshot, opener).map(objects_in).sum(),
+};
+
+/// Returns the operation that a write opens.
+fn newly_opened<'w>(snapshot: &IndexSnapshot, write: &'w RecordWrite) -> Option<&'w Operation> {
+    let RecordWrite::Operation(new) = write else {
+        return None;
+    };
+    let is_new = new.status == OperationStatus::Open && snapshot.operation(new.key).is_none();
+    is_new.then_some(&**new)
+}
+
+fn opened_by(snapshot: &IndexSnapshot, opener: PrincipalId) -> impl Iterator<Item = &Operation> {
+    let operations = snapshot.operations().map(|operation| &**operation);
+    operations.filter(move |operation| operation.opener.id == opener)
+}
+
+fn objects_in(operation: &Operation) -> usize {
+    operation.targets.len() + operation.inputs.len()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::grants::Grant;
+    use crate::principals::Principal;
+
+    #[test]
+    fn a_grant_counts_for_its_principals_workspace_in_whichever_order_they_come() {
+        let workspace = ObjectId::generate();
+        let principal = Principal::new(workspace, "ann").unwrap();
+        let grant = Grant::new(workspace, principal.id, "viewer");
+        let stores: [RecordWrite; 2] = [principal.clone().into(), grant.clone().into()];
+        let removals = [
+            RecordWrite::RemovePrincipal(principal.id),
+            RecordWrite::RemoveGrant(grant),
+        ];
+        let both: usize = stores.iter().map(RecordWrite::size_in_memory).sum();
+
+        for order in [[0, 1], [1, 0]] {
+            let mut snapshot = IndexSnapshot::default();
+            for position in order.into_iter().chain(order) {
+                snapshot.apply(stores[position].clone());
+            }
+            assert_eq!(snapshot.memory_of(workspace), both);
+            for position in order {
+                snapshot.apply(removals[position].clone());
+            }
+            assert!(snapshot == IndexSnapshot::default());
+        }
+    }
 
     #[test]
     fn only_net_growth_past_a_quota_is_refused() {

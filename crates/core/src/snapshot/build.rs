@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use imbl::{OrdMap, OrdSet};
 
+use super::footprint::Footprint;
 use super::records::{IndexSnapshot, Version};
 use super::write::RecordWrite;
 use crate::catalog::{Dataset, Location, NameKey, ObjectId, PrincipalId};
@@ -40,6 +41,9 @@ impl IndexSnapshot {
             snapshot.datasets = collect_densely(&by_id);
         });
 
+        for dataset in datasets {
+            snapshot.count_footprint(Footprint::of_dataset(dataset), 1);
+        }
         for write in others {
             snapshot.apply(write);
         }

@@ -3,6 +3,7 @@
 //! `records.rs` lists the kinds of record, and `write.rs` has the trait that each implements.
 
 mod build;
+mod footprint;
 mod former_names;
 mod locations;
 mod lookup;
@@ -14,6 +15,7 @@ pub mod random;
 mod records;
 mod write;
 
+pub(crate) use self::footprint::Payer;
 pub use self::former_names::FormerName;
 pub(crate) use self::objects::is_listed;
 pub use self::records::{IndexSnapshot, Verb, Version};

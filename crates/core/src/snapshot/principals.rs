@@ -28,6 +28,12 @@ impl IndexSnapshot {
             .filter_map(|(_, id)| self.principal(*id))
     }
 
+    /// Counts a workspace's principals.
+    pub fn principal_count(&self, workspace: ObjectId) -> usize {
+        let names = self.principal_names.range((workspace, String::new())..);
+        names.take_while(|((of, _), _)| *of == workspace).count()
+    }
+
     /// Whether a principal is marked `require_operation`.
     pub fn is_executor(&self, id: PrincipalId) -> bool {
         self.executors.contains(&id)

@@ -6,7 +6,7 @@
 //! 2. In this file, add its line to `with_records!`, its field to [`IndexSnapshot`], and any words
 //!    of its own to [`Verb`].
 //! 3. In `icefront-index`, add a migration, and a file in `tables/` with an `impl StoredRecord`.
-//! 4. Give it a quota in `access/quotas.rs`.
+//! 4. Say in `footprint.rs` how much memory it takes, and give it a quota in `access/quotas.rs`.
 //!
 //! It is then stored, replicated, journaled, audited, and removed with its object.
 
@@ -127,6 +127,16 @@ pub struct IndexSnapshot {
     pub(crate) unbound_tags: OrdSet<[ObjectId; 2]>,
 
     pub(crate) webhooks: OrdMap<ObjectId, Arc<Webhook>>,
+
+    pub(crate) memory: MemoryUse,
+}
+
+/// The estimated bytes of records, by whom they are counted for.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct MemoryUse {
+    /// These include the bytes of each workspace's principals.
+    pub workspaces: OrdMap<ObjectId, usize>,
+    pub principals: OrdMap<PrincipalId, usize>,
 }
 
 crate::text_enum! {

@@ -67,6 +67,7 @@ macro_rules! declare_writes {
         impl IndexSnapshot {
             /// Changes this snapshot by one write.
             pub fn apply(&mut self, write: RecordWrite) {
+                self.count_memory(&write);
                 match write {
                     $(
                         RecordWrite::$record(new) => {

@@ -1,4 +1,4 @@
-//! A memory budget, for answers on their way in from the upstream and out to clients.
+//! A memory budget, such as that for answers on their way in from the upstream and out to clients.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -96,6 +96,17 @@ impl Charge {
         self.size
     }
 
+    /// Charges `more` bytes if the budget has room for them, and says whether it had.
+    pub fn try_grow(&mut self, more: usize) -> bool {
+        let Budget { used, limit, .. } = &*self.budget;
+        let with_more = |used: usize| used.checked_add(more).filter(|sum| sum <= limit);
+        let has_room = used.fetch_update(SeqCst, SeqCst, with_more).is_ok();
+        if has_room {
+            self.size += more;
+        }
+        has_room
+    }
+
     /// Changes the number of bytes that are charged, whether or not there is room.
     pub fn resize(&mut self, size: usize) {
         let old_size = std::mem::replace(&mut self.size, size);
@@ -119,6 +130,17 @@ mod tests {
     use futures_util::FutureExt;
 
     use super::*;
+
+    #[test]
+    fn charges_grow_only_while_their_budget_has_room() {
+        let budget = Budget::new(10);
+        let mut first = budget.charge(0);
+        let mut second = budget.charge(0);
+        assert!(first.try_grow(6) && !second.try_grow(5) && second.try_grow(4));
+        drop(first);
+        assert!(second.try_grow(6));
+        assert_eq!((second.size(), budget.used()), (10, 10));
+    }
 
     #[tokio::test]
     async fn one_that_is_larger_than_the_budget_waits_to_be_alone_and_is_not_overtaken() {

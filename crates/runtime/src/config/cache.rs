@@ -7,9 +7,10 @@ use bytesize::ByteSize;
 use super::section::section;
 
 section! {
-    /// The cache of table metadata.
+    /// The caches of table metadata, and of what is searched.
     Cache {
         size: ByteSize = ByteSize::mib(256),
+        search: ByteSize = ByteSize::mib(256),
         freshness: Option<Freshness>,
         #[serde(with = "humantime_serde")]
         recheck: Duration = Duration::from_secs(10),
