@@ -108,6 +108,13 @@ impl Call {
         }
     }
 
+    /// Tells the audit that what was stored so far stays done, whatever becomes of the request.
+    pub fn audit_step_done(&self) {
+        if let Some(mut pending) = self.pending_audit() {
+            pending.forget_stored();
+        }
+    }
+
     /// Tells the audit of a change that is not stored through a plan.
     pub fn audit_change(&self, object: Object<'_>, change: AuditChange) {
         if let Some(mut pending) = self.pending_audit() {

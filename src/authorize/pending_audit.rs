@@ -82,6 +82,15 @@ impl PendingAudit {
         events
     }
 
+    /// Forgets the events that are stored, and their decisions. Their effect is then final, and a
+    /// request of many steps does not carry them along.
+    pub fn forget_stored(&mut self) {
+        METRICS.events_written.inc_by(self.stored.len() as u64);
+        self.stored.clear();
+        self.decisions.drain(..self.stored_decisions);
+        self.stored_decisions = 0;
+    }
+
     /// The events that are still to be stored once the request has ended: new ones, and stored ones
     /// with another effect.
     pub fn finish(

@@ -1,6 +1,7 @@
 //! A client of a running gateway's admin and Iceberg routes, which renews its own token.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
@@ -37,6 +38,7 @@ pub struct Remote {
 }
 
 /// How a command that outlasts its token gets another.
+#[derive(Clone)]
 enum Renewal {
     Secret {
         id: String,
@@ -63,6 +65,18 @@ impl Remote {
         Self {
             workspace: name.to_owned(),
             ..self
+        }
+    }
+
+    /// The same connection, for a call that may take this long.
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self {
+            http: self.http.with_timeout(timeout),
+            uri: self.uri.clone(),
+            workspace: self.workspace.clone(),
+            headers: Mutex::new(self.headers.lock().clone()),
+            renewal: self.renewal.clone(),
         }
     }
 

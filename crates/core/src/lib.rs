@@ -12,6 +12,7 @@ pub mod feed;
 pub mod grants;
 pub mod ledger;
 pub mod operations;
+pub mod policy;
 pub mod principals;
 pub mod protocol;
 pub mod rebuilds;

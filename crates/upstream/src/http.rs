@@ -97,6 +97,15 @@ impl Http {
         }
     }
 
+    /// The same client, but waiting this long for each answer.
+    #[must_use]
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self {
+            timeout,
+            ..self.clone()
+        }
+    }
+
     /// The memory budget for answers to reads.
     pub fn budget(&self) -> &Arc<Budget> {
         &self.budget

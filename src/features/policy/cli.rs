@@ -1,6 +1,7 @@
 //! The command `policy` and its subcommands.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -15,11 +16,14 @@ use crate::client::remote::Remote;
 use crate::features::grants::cli::warn_about;
 use crate::features::rules::cli::{print_warnings, with_rule_fields};
 
+/// How long to wait for a policy to be applied. A large one takes many transactions.
+const APPLY_TIMEOUT: Duration = Duration::from_mins(15);
+
 #[derive(Subcommand)]
 pub enum PolicyCommand {
     /// Show what applying policy files would change
     Plan(PolicyFiles),
-    /// Apply policy files, whole or not at all. Applying them again changes nothing
+    /// Apply policy files, unless any entry is invalid. Applying them again changes nothing, or finishes an apply that was interrupted
     Apply(PolicyFiles),
     /// Print the workspace's groups, grants, rules and tags as a policy file
     Export,
@@ -44,6 +48,7 @@ impl Command for PolicyCommand {
                 output.show(&planned, |planned| show(planned, "Planned", files.prune))
             }
             Self::Apply(files) => {
+                let remote = remote.with_timeout(APPLY_TIMEOUT);
                 let applied = remote.call(endpoint::ApplyPolicy, files.read()?).await?;
                 output.show(&applied, |applied| show(applied, "Applied", files.prune))
             }

@@ -1,6 +1,7 @@
 //! Policies: a workspace's groups, grants, rules and tags as one document, which is exported,
 //! planned and applied. Each kind has a file that compares it with what is stored.
 
+mod apply;
 pub mod cli;
 mod export_file;
 mod file;
@@ -15,11 +16,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use icefront_core::access::Access;
-use icefront_core::audit::Verb;
 use icefront_core::error::Result;
+use icefront_core::grants::Privilege;
 use icefront_core::rules::Rule;
 use icefront_core::snapshot::RecordWrite;
 use icefront_index::Index;
+use icefront_runtime::concurrency::blocking_in_place;
+use icefront_runtime::config::Config;
 
 use self::groups::{named_group, refuse_pruned_groups};
 use self::tags::changes_to_tags;
@@ -56,7 +59,8 @@ endpoints! {
         handler: |service, request, body| service.plan(request.call, body),
     }
 
-    /// Apply a policy in one transaction. Needs `MANAGE` on the workspace.
+    /// Apply a policy: in one transaction, or if it makes over 2,000 changes, in steps that fail
+    /// closed. Needs `MANAGE` on the workspace.
     ApplyPolicy {
         route: Post "/policy/apply" as "apply_policy",
         takes: Json<Policy>,
@@ -68,6 +72,7 @@ endpoints! {
 /// Exports, plans and applies policies. It checks each item through the service of that item's own
 /// feature.
 pub struct PolicyService {
+    config: Arc<Config>,
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
     columns: ColumnReader,
@@ -80,6 +85,7 @@ pub struct PolicyService {
 impl Service for PolicyService {
     fn new(components: &Components) -> anyhow::Result<Self> {
         Ok(Self {
+            config: components.config.clone(),
             index: components.index.clone(),
             authorizer: components.authorizer.clone(),
             columns: ColumnReader::new(components),
@@ -122,30 +128,21 @@ impl PolicyService {
     /// Says what applying a policy would change.
     async fn plan(&self, call: &Call, policy: Policy) -> Result<Difference> {
         let columns = self.columns_for(call, &policy).await?;
-        let (_, planned) = self
-            .authorizer
-            .read(call, |access| self.changes_for(access, &policy, &columns))
-            .await?;
+        let plan = |access: &Access<'_>| self.changes_for(access, &policy, &columns);
+        let (_, planned) = self.as_manager(call, plan).await?;
         Ok(self.with_warnings(call, planned, &columns).await)
     }
 
-    /// Applies a policy in one transaction.
-    async fn apply(&self, call: &Call, policy: Policy) -> Result<Difference> {
-        call.audit_intent([Verb::Update.alone().to("policy")]);
-        let columns = self.columns_for(call, &policy).await?;
-        let planned = self
-            .authorizer
-            .change(call, |access| self.changes_for(access, &policy, &columns))
-            .await?;
-        self.rules
-            .wait_for_earlier_commits(
-                call,
-                &planned.rules,
-                "The policy is stored",
-                "Apply the policy again",
-            )
-            .await?;
-        Ok(self.with_warnings(call, planned, &columns).await)
+    /// Checks that the caller manages the workspace, and then does work whose time grows with the
+    /// policy. That holds up no other task, and its decisions are not audited one by one.
+    async fn as_manager<T>(
+        &self,
+        call: &Call,
+        work: impl FnOnce(&Access<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let require = |access: &Access<'_>| access.require(access.workspace, Privilege::Manage);
+        let (_, pinned) = self.authorizer.read_and_pin(call, require).await?;
+        blocking_in_place(|| pinned.with_access(work))?
     }
 
     /// Returns the difference, with warnings about the rules that cannot do all that they seem to.
@@ -180,9 +177,6 @@ impl PolicyService {
         self.index.refresh().await?;
         let find_tables = |access: &Access<'_>| {
             let mut tables = Vec::new();
-            if !access.manages(access.workspace.id) {
-                return Ok(tables);
-            }
             if let Some(tags) = &policy.tags {
                 let on_columns = tags.iter().filter(|tag| tag.column.is_some());
                 tables.extend(on_columns.filter_map(|tag| access.id_at(&tag.on)));
@@ -196,7 +190,7 @@ impl PolicyService {
             }
             Ok(tables)
         };
-        let tables = self.authorizer.read(call, find_tables).await?;
+        let tables = self.as_manager(call, find_tables).await?;
         self.columns.columns_of(tables).await
     }
 

@@ -12,7 +12,7 @@ use icefront_core::rules::{Rule, RuleMode};
 use icefront_index::LedgerFilter;
 use icefront_runtime::telemetry::Wait;
 use icefront_upstream::retry_delays;
-use tokio::time::timeout_at;
+use tokio::time::timeout;
 
 use super::RuleService;
 use crate::authorize::Call;
@@ -56,7 +56,7 @@ impl RuleService {
             }
             Ok::<_, Error>(())
         };
-        let waited = timeout_at(call.deadline(&self.config.commits), wait).await;
+        let waited = timeout(self.config.commits.wait, wait).await;
 
         let doubt = match earlier.first_key_value() {
             None if matches!(waited, Ok(Ok(()))) => return Ok(()),

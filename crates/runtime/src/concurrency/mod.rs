@@ -6,6 +6,8 @@ mod cache;
 mod per_thread;
 mod single_flight;
 
+use tokio::runtime::{Handle, RuntimeFlavor};
+
 pub use self::batches::Batches;
 pub use self::budget::{Budget, Charge};
 pub use self::cache::{Cache, cache};
@@ -34,5 +36,14 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and will drop this task.
         Err(_) => std::future::pending().await,
+    }
+}
+
+/// Runs long work that borrows from its task. The thread's other tasks move to another thread
+/// meanwhile, if the runtime has several.
+pub fn blocking_in_place<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
+        _ => work(),
     }
 }

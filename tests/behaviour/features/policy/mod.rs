@@ -3,6 +3,7 @@
 mod applying;
 mod columns;
 mod round_trips;
+mod steps;
 
 use crate::support::cli::CommandOutput;
 use crate::support::*;
