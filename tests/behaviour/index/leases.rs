@@ -146,7 +146,7 @@ async fn db_a_revoke_says_until_when_a_replica_that_has_stopped_may_still_allow(
     assert!((began..=now_ms()).contains(&(until - 600_000)), "{until}");
     reply.is(204);
 
-    let again = world.cli("revoke reader viewer main.sales.orders").await;
+    let again = world.run("revoke reader viewer main.sales.orders").await;
     assert!(again.exits(0).errors.contains("has not confirmed"));
     let grant = world.admin.grant("reader", "viewer", SALES).await;
     assert_eq!(grant.header(STALE_UNTIL), "");
