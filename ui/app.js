@@ -18,7 +18,7 @@ import { resourcesPage } from "./resources.js";
 import { finishSignIn, messageOf, resume, session, signIn, signOut, suspend } from "./session.js";
 import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
-import { button, loading, notice, toast } from "./widgets.js";
+import { button, formatTime, loading, notice, toast } from "./widgets.js";
 
 /**
  * The pages, by the first part of their address. Any other address is an object's.
@@ -132,6 +132,9 @@ addEventListener("notrevoked", (event) =>
 );
 // The browser may keep this page as it is, and show it again on Back, after another page of the tab
 // has signed out.
+addEventListener("unconfirmed", (event) =>
+  toast(`A replica has not confirmed this change. It may answer as before until ${formatTime(event.detail)}.`, "warn"),
+);
 addEventListener("pagehide", () => {
   suspend();
   frame = undefined;

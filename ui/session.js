@@ -122,6 +122,10 @@ export async function request(path, { token, json, ...options } = {}) {
   });
   const answer = response.json().catch(() => undefined);
   if (response.ok) {
+    const staleUntil = response.headers.get("x-icefront-stale-until");
+    if (staleUntil) {
+      dispatchEvent(new CustomEvent("unconfirmed", { detail: staleUntil }));
+    }
     return answer;
   }
   /** @type {(Partial<ErrorResponse> & { error_description?: string }) | undefined} */

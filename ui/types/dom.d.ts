@@ -14,6 +14,8 @@ declare global {
     signedout: CustomEvent<string | null>;
     /** The issuer could not be told of a sign-out. The detail is the error's message. */
     notrevoked: CustomEvent<string>;
+    /** A replica has not confirmed a change. The detail is the time until which it may answer as before. */
+    unconfirmed: CustomEvent<string>;
   }
 
   interface HTMLElementEventMap {

@@ -45,7 +45,8 @@ endpoints! {
         handler: |service, request, body| service.grant(request.call, body),
     }
 
-    /// Take a grant away. Needs `MANAGE` on the object.
+    /// Take a grant away. Needs `MANAGE` on the object. If a replica has not confirmed it, the
+    /// answer's header `x-icefront-stale-until` says until when that one may still allow reads.
     Revoke {
         route: Delete "/grants" as "revoke",
         takes: Json<NamedGrant>,
