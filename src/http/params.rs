@@ -29,7 +29,7 @@ impl<'a> Params<'a> {
         let is_wanted = |segment: &&str| segment.starts_with('{') && placeholders.contains(segment);
         let position = self.template.iter().position(is_wanted);
         position
-            .and_then(|position| self.path.split('/').nth(position))
+            .and_then(|position| path::segments(self.path).nth(position))
             .unwrap_or_default()
     }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use http::Method;
 use icefront_core::catalog::Kind;
 use icefront_core::error::{ErrorKind, Result};
+use icefront_core::protocol::path;
 
 use crate::features::{Features, MountedRoute};
 use crate::http::endpoint::RouteKind;
@@ -169,7 +170,7 @@ impl Route {
     pub fn find(method: &Method, path: &str) -> Result<Self> {
         let mut segments = [""; MAX_SEGMENTS];
         let mut count = 0;
-        for segment in path.split('/').take(MAX_SEGMENTS) {
+        for segment in path::segments(path).take(MAX_SEGMENTS) {
             segments[count] = segment;
             count += 1;
         }

@@ -20,6 +20,17 @@ pub fn encode(text: &str) -> Cow<'_, str> {
     utf8_percent_encode(text, RESERVED).into()
 }
 
+/// Splits a path at its slashes. `str::split` would do, but showed in the profile of a load.
+pub fn segments(path: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]);
+    let mut start = 0;
+    ends.map(move |end| {
+        let segment = &path[start..end];
+        start = end + 1;
+        segment
+    })
+}
+
 /// Decodes percent escapes, once. A broken escape or broken UTF-8 is refused, not guessed at.
 pub fn unescape(raw: &str) -> Result<String> {
     let starts_with_two_hex_digits = |escape: &str| {
