@@ -44,6 +44,13 @@ impl Query {
             .fold(self, |query, value| query.with_row([value]))
     }
 
+    /// Puts a word such as `EXPLAIN` before the statement.
+    #[cfg(test)]
+    pub fn after(self, word: &str) -> Self {
+        let statement = format!("{word} {}", self.statement);
+        Self { statement, ..self }
+    }
+
     /// Returns its values, and then those of its rows.
     pub fn into_values(self) -> Vec<Value> {
         let of_rows = self.rows.into_iter().flatten();

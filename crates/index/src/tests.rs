@@ -93,9 +93,9 @@ async fn a_replica_that_is_far_behind_loads_afresh() {
     let grant = |_| Grant::new(ObjectId::generate(), PrincipalId::NONE, "viewer");
 
     for (count, loads) in [(1500, 1), (20_000, 2)] {
-        let mut writes: Vec<_> = (0..count).map(grant).map(RecordWrite::Grant).collect();
-        writes.push(writes[0].clone());
-        writer.write().await.unwrap().commit(writes).await.unwrap();
+        let mut grants: Vec<_> = (0..count).map(grant).map(RecordWrite::Grant).collect();
+        grants.push(grants[0].clone());
+        writer.write().await.unwrap().commit(grants).await.unwrap();
         follower.index().refresh().await.unwrap();
         assert!(*follower.latest() == *writer.latest());
         assert_eq!(follower.index().loads(), loads);

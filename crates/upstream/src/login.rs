@@ -101,15 +101,13 @@ impl RenewableToken {
         http: &Http,
         refused: Option<&HeaderValue>,
     ) -> Result<HeaderValue, Failure> {
-        let _renewing = match self.renewing.try_lock() {
-            Ok(guard) => guard,
-            Err(_) => match self.unexpired(refused) {
-                Some(header) => return Ok(header),
-                None => {
-                    let _waiting = Wait::Upstream.begin();
-                    self.renewing.lock().await
-                }
-            },
+        let _renewing = if let Ok(guard) = self.renewing.try_lock() {
+            guard
+        } else if let Some(header) = self.unexpired(refused) {
+            return Ok(header);
+        } else {
+            let _waiting = Wait::Upstream.begin();
+            self.renewing.lock().await
         };
         // Another request may have renewed it meanwhile.
         if let Some(header) = self.fresh(refused) {

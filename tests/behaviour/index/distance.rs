@@ -64,7 +64,8 @@ async fn db_a_far_index_takes_a_policy_and_a_burst_of_lineage_in_batches() {
     let grants = names
         .iter()
         .map(|name| json!({"principal": name, "privilege": "viewer", "on": ORDERS}));
-    let policy = json!({"groups": Vec::from_iter(groups), "grants": Vec::from_iter(grants)});
+    let policy =
+        json!({"groups": groups.collect::<Vec<_>>(), "grants": grants.collect::<Vec<_>>()});
 
     // A round trip for each row would take longer than the request may.
     relay.delay(50);
@@ -95,13 +96,13 @@ async fn db_a_far_index_takes_a_policy_and_a_burst_of_lineage_in_batches() {
 
 /// Runs `test` while every query of the lineage hangs.
 async fn with_lineage_stuck(world: &World, test: impl Future<Output = ()>) {
-    let held = "SELECT mode FROM pg_locks WHERE relation = 'predecessors'::regclass AND granted \
+    let lock = "SELECT mode FROM pg_locks WHERE relation = 'predecessors'::regclass AND granted \
         AND mode = 'AccessExclusiveLock' \
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())";
     let hold = "BEGIN; LOCK TABLE predecessors; SELECT pg_sleep(300)";
     let testing = async {
         eventually("it is locked", async || {
-            !world.index.column(held).await.is_empty()
+            !world.index.column(lock).await.is_empty()
         })
         .await;
         test.await;

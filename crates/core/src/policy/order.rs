@@ -70,7 +70,7 @@ pub(super) fn changes_in(snapshot: &IndexSnapshot, write: &RecordWrite) -> usize
         return 1;
     };
     let old = snapshot.principal(new.id);
-    let old_members = BTreeSet::from_iter(old.iter().flat_map(|old| &old.members));
+    let old_members: BTreeSet<_> = old.iter().flat_map(|old| &old.members).collect();
     let new_members = BTreeSet::from_iter(&new.members);
     old_members
         .symmetric_difference(&new_members)
@@ -99,13 +99,13 @@ pub(super) fn divide(
         phased.extend(phases_of(snapshot, write));
     }
     keep_caller_a_manager(access, &mut phased);
-    let mut phases = BTreeMap::<Phase, Vec<RecordWrite>>::new();
+    let mut by_phase = BTreeMap::<Phase, Vec<RecordWrite>>::new();
     for (phase, write) in phased {
-        phases.entry(phase).or_default().push(write);
+        by_phase.entry(phase).or_default().push(write);
     }
 
     let mut steps = Vec::new();
-    for (phase, writes) in phases {
+    for (phase, writes) in by_phase {
         let units = match phase {
             Phase::Switch => indivisible_units(snapshot, last_of_each(writes)),
             _ => writes.into_iter().map(|write| vec![write]).collect(),
@@ -180,7 +180,7 @@ fn in_common(old: &Principal, new: &Principal) -> Principal {
 /// that bears on it into [`Phase::Switch`].
 fn keep_caller_a_manager(access: &Access<'_>, phased: &mut [(Phase, RecordWrite)]) {
     let caller = &access.caller;
-    let mut own = BTreeSet::from_iter(caller.groups.iter().copied().chain([caller.id]));
+    let mut own: BTreeSet<_> = caller.groups.iter().copied().chain([caller.id]).collect();
     let joined = phased.iter().filter_map(|(_, write)| match write {
         RecordWrite::Principal(group) if group.members.iter().any(|id| own.contains(id)) => {
             Some(group.id)

@@ -102,7 +102,7 @@ impl Fixture {
             if rng.u8(..4) == 0 {
                 continue;
             }
-            let members = BTreeSet::from_iter(services.into_iter().filter(|_| rng.bool()));
+            let members: BTreeSet<_> = services.into_iter().filter(|_| rng.bool()).collect();
             let mut group = group.with_members(Vec::from_iter(members));
             group.disabled = rng.u8(..5) == 0;
             if !group.disabled && group.members.contains(&services[0]) {
@@ -132,7 +132,11 @@ impl Fixture {
                 name,
                 on: *rng.choice(rule_objects).unwrap(),
                 spec: RuleSpec::Frozen,
-                except: BTreeSet::from_iter(principals.iter().copied().filter(|_| rng.bool()))
+                except: principals
+                    .iter()
+                    .copied()
+                    .filter(|_| rng.bool())
+                    .collect::<BTreeSet<_>>()
                     .into_iter()
                     .collect(),
                 mode: RuleMode::Refuse,
@@ -184,8 +188,8 @@ fn no_step_allows_what_neither_policy_does_or_locks_the_caller_out() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let old = fixture.random_policy(&mut rng);
         let new = fixture.random_policy(&mut rng);
-        let mut state = with_writes(&fixture.base, &Vec::from_iter(old.values().cloned()));
-        let mut writes = Vec::from_iter(new.values().cloned());
+        let mut state = with_writes(&fixture.base, &old.values().cloned().collect::<Vec<_>>());
+        let mut writes: Vec<_> = new.values().cloned().collect();
         let end = with_writes(&fixture.base, &writes);
         writes.extend(
             old.into_keys()

@@ -188,8 +188,8 @@ impl RecordWrite {
 }
 
 /// Changes one count. A count of 0 has no entry, so that equal snapshots have equal maps.
-fn add<K: Ord + Clone>(counts: &mut OrdMap<K, usize>, key: K, bytes: isize) {
-    let count = counts.entry(key.clone()).or_default();
+fn add<K: Ord + Copy>(counts: &mut OrdMap<K, usize>, key: K, bytes: isize) {
+    let count = counts.entry(key).or_default();
     *count = count.saturating_add_signed(bytes);
     if *count == 0 {
         counts.remove(&key);

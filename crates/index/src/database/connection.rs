@@ -12,7 +12,7 @@ use crate::sql::{Query, query};
 
 /// A migrated database, and how to reach it.
 pub enum Driver {
-    Sqlite(Sqlite),
+    Sqlite(Box<Sqlite>),
     Postgres(Box<Postgres>),
 }
 

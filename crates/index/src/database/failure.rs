@@ -1,5 +1,6 @@
 //! What a database's error says of the transaction that got it.
 
+use sqlx::error::DatabaseError;
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 use sqlx::sqlite::SqliteError;
 
@@ -9,7 +10,7 @@ pub fn is_out_of_space(error: &sqlx::Error) -> bool {
     const SQLITE_FULL: &str = "13";
     const SQLITE_IOERR_WRITE: &str = "778";
 
-    let code = error.as_database_error().and_then(|error| error.code());
+    let code = error.as_database_error().and_then(DatabaseError::code);
     matches!(
         code.as_deref(),
         Some(POSTGRES_DISK_FULL | SQLITE_FULL | SQLITE_IOERR_WRITE)

@@ -59,7 +59,7 @@ impl Database {
     pub async fn open(settings: &config::Index) -> Result<Self> {
         let url = settings.url.as_ref().map_or("", config::Secret::expose);
         let driver = Arc::new(match url.split_once(':') {
-            Some(("sqlite", _)) => Driver::Sqlite(Sqlite::open(url, settings).await?),
+            Some(("sqlite", _)) => Driver::Sqlite(Box::new(Sqlite::open(url, settings).await?)),
             Some(("postgres" | "postgresql", _)) => {
                 Driver::Postgres(Box::new(Postgres::open(url, settings).await?))
             }

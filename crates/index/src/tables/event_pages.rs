@@ -223,7 +223,8 @@ impl EventFilter {
             bindings.test("schema_id =", schema.map(text)),
             bindings.test("moved_at >=", Some(time(earliest))),
         ];
-        let conditions = Vec::from_iter(conditions.into_iter().flatten()).join(" AND ");
+        let conditions: Vec<_> = conditions.into_iter().flatten().collect();
+        let conditions = conditions.join(" AND ");
         Some(bindings.into_query(&format!(
             "SELECT id, moved_at FROM datasets WHERE {conditions} ORDER BY moved_at DESC"
         )))

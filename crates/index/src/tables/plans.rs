@@ -249,10 +249,7 @@ async fn plans(
     }
     let mut plans = Vec::new();
     for case in cases {
-        let explained = query(
-            &format!("{explain} {}", case.query.statement),
-            case.query.values,
-        );
+        let explained = case.query.after(explain);
         let lines = index.select(explained, |row| row.text(column)).await;
         plans.push((case.index, lines.unwrap().join("\n")));
     }
