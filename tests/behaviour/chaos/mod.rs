@@ -43,6 +43,8 @@ struct Run {
     /// first attempt by a space, so that the gateway cannot recognise it, and the upstream now and
     /// then confirms a table that has changed.
     sabotage: bool,
+    /// Whether writers are kept from waiting for other replicas, to test the checker.
+    hides_replicas: bool,
     /// A shell command that restarts the Index's server, in place of an outage that the test makes.
     restart: Option<String>,
 }
@@ -81,6 +83,8 @@ async fn start_world(run: &Run, receiver: &Receiver) -> (World, Relay) {
         ("upstream.timeout", "5s"),
         ("index.timeout", "2s"),
         ("index.max_staleness", "3s"),
+        // Polls are then so rare that a writer which does not wait for one shows.
+        ("index.lease", "450ms"),
         ("cache.freshness", run.freshness),
         // A recheck would hide a load that is old.
         ("cache.recheck", "1h"),
@@ -91,6 +95,9 @@ async fn start_world(run: &Run, receiver: &Receiver) -> (World, Relay) {
         (World::with(&settings).await, Relay::default())
     };
     relay.delay(1);
+    if run.hides_replicas {
+        relay.hide_replicas_from_writers();
+    }
     world
         .admin
         .post("~/namespaces", &json!({"namespace": ["aside"]}))
@@ -336,6 +343,7 @@ const SHORT: Run = Run {
     fault_odds: 10,
     freshness: "upstream",
     sabotage: false,
+    hides_replicas: false,
     restart: None,
 };
 
@@ -372,6 +380,23 @@ async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
     }
 }
 
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
+async fn db_the_checker_fails_when_writers_do_not_wait_for_leases() {
+    let findings = run(Run {
+        freshness: "index",
+        hides_replicas: true,
+        ..SHORT
+    })
+    .await;
+    for expected in ["an old load", "read at once"] {
+        assert!(
+            findings.iter().any(|finding| finding.contains(expected)),
+            "{findings:?}"
+        );
+    }
+}
+
 /// Half of the operations in each mode, one after the other, since both may restart the Index's server.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "takes minutes; .ci/run runs it"]
@@ -387,8 +412,8 @@ async fn no_answer_lies_in_a_long_run() {
             operations,
             fault_odds: 20,
             freshness,
-            sabotage: false,
             restart,
+            ..SHORT
         })
         .await;
         assert_eq!(findings, [""; 0], "by the {freshness}");

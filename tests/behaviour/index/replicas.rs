@@ -128,10 +128,10 @@ async fn db_a_replica_that_freezes_with_the_lock_does_not_hold_up_a_revoke() {
     let frozen = world.another_replica().await;
     let waiting = "SELECT query FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
 
-    // Its change stops at this table, with the version locked.
+    // It is frozen while it waits for the version's lock, and then gets that.
     let obstacle = world
         .index
-        .execute("BEGIN; LOCK TABLE changes IN SHARE MODE; SELECT pg_sleep(1.5); COMMIT");
+        .execute("BEGIN; LOCK TABLE index_state IN SHARE MODE; SELECT pg_sleep(1.5); COMMIT");
     let freeze = async {
         pause(300).await;
         let client = world.admin.at(&frozen.base);

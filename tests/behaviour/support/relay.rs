@@ -21,6 +21,7 @@ struct State {
     /// Nothing passes on any connection until then.
     stalled_until: Mutex<Option<Instant>>,
     round_trips: AtomicU64,
+    hides_replicas: AtomicBool,
 }
 
 impl Relay {
@@ -49,6 +50,11 @@ impl Relay {
     /// With a seed, now and then stalls one connection or all, or cuts one. `None` ends that.
     pub fn break_at_random(&self, seed: Option<u64>) {
         *self.0.faults.lock().unwrap() = seed.map(fastrand::Rng::with_seed);
+    }
+
+    /// Changes each writer's look for other replicas so that it finds none, and so does not wait.
+    pub fn hide_replicas_from_writers(&self) {
+        self.0.hides_replicas.store(true, Ordering::Relaxed);
     }
 
     /// Returns how often a client has sent something after hearing from the server.
@@ -87,7 +93,11 @@ impl Relay {
                 && let Some(due) = self.next_due()
             {
                 note();
-                let _ = sender.send((due, buffer[..length].to_vec()));
+                let mut piece = buffer[..length].to_vec();
+                if self.0.hides_replicas.load(Ordering::Relaxed) {
+                    hide_replicas(&mut piece);
+                }
+                let _ = sender.send((due, piece));
             }
         };
         let write = async move {
@@ -117,5 +127,14 @@ impl Relay {
             }
         }
         Some(due.max(stalled_until.unwrap_or(due)))
+    }
+}
+
+/// The new text is as long as the old, since each message begins with its length.
+fn hide_replicas(piece: &mut [u8]) {
+    let others = b"FROM replicas WHERE id <> ";
+    let none = b"FROM replicas WHERE ''  = ";
+    if let Some(start) = memchr::memmem::find(piece, others) {
+        piece[start..start + none.len()].copy_from_slice(none);
     }
 }

@@ -30,6 +30,8 @@ static LAST_LOSS: Mutex<Option<Instant>> = Mutex::new(None);
 pub struct Pool {
     driver: Arc<Driver>,
     timeout: Duration,
+    /// Where clean-ups run. A session may be dropped on a thread whose runtime has no timers.
+    runtime: Handle,
     /// A permit for each connection that can be taken.
     places: Arc<Semaphore>,
     /// Each with the time since when it is idle. The latest is last.
@@ -41,6 +43,7 @@ impl Pool {
         Arc::new(Self {
             driver,
             timeout,
+            runtime: Handle::current(),
             places: Semaphore::new(size).into(),
             idle: Mutex::default(),
         })
@@ -147,12 +150,10 @@ impl Drop for Session {
 
         let pool = self.pool.clone();
         let in_transaction = self.in_transaction;
-        if let Ok(runtime) = Handle::try_current() {
-            // The place stays taken meanwhile, so abandoned statements cannot pile up.
-            runtime.spawn(async move {
-                pool.clean_up(connection, in_transaction).await;
-                drop(place);
-            });
-        }
+        // The place stays taken meanwhile, so abandoned statements cannot pile up.
+        self.pool.runtime.spawn(async move {
+            pool.clean_up(connection, in_transaction).await;
+            drop(place);
+        });
     }
 }
