@@ -28,6 +28,10 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// the version's lock from the others.
 const END_IDLE_WRITE: &str = "SET LOCAL idle_in_transaction_session_timeout = 3000";
 
+/// The planner overrates the feed's queue, which is all dead rows. It would spend 40 ms compiling a
+/// statement that takes 2.
+const NO_JIT: &str = "SET LOCAL jit = off";
+
 /// Stops the statement whose text begins with `$1`. A pooler does not say which server process has
 /// it.
 const CANCEL: &str = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity \
@@ -135,6 +139,7 @@ impl Postgres {
         }
         statements.push(query(&in_schema(&self.schema), []));
         statements.push(set("statement_timeout"));
+        statements.push(query(NO_JIT, []));
         statements
     }
 
