@@ -136,9 +136,7 @@ impl Authenticator {
         if result.is_ok() || on_miss == OnMiss::Fail {
             return result;
         }
-        if self.snapshots.index().is_reachable() {
-            let _ = Box::pin(self.snapshots.index().refresh()).await;
-        }
+        Box::pin(self.snapshots.index().refresh_before_refusing()).await?;
         check(&*self.snapshots.trusted()?)
     }
 }

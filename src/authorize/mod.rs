@@ -94,8 +94,7 @@ impl Authorizer {
         }
     }
 
-    /// Decides a read. Before it refuses, it makes sure that the snapshot is current, if the Index
-    /// is up.
+    /// Decides a read. Before it refuses, it makes sure that the snapshot is current.
     pub async fn read<T>(
         &self,
         call: &Call,
@@ -123,10 +122,8 @@ impl Authorizer {
     ) -> Result<(T, Arc<IndexSnapshot>)> {
         let mut snapshot = self.snapshots.trusted()?;
         let mut verdict = judge(call, &snapshot, &decide);
-        if verdict.result.is_err()
-            && self.index.is_reachable()
-            && Box::pin(self.index.refresh()).await.is_ok()
-        {
+        if verdict.result.is_err() {
+            Box::pin(self.index.refresh_before_refusing()).await?;
             snapshot = self.snapshots.trusted()?;
             verdict = judge(call, &snapshot, &decide);
         }

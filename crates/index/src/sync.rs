@@ -11,13 +11,14 @@ use icefront_core::snapshot::{IndexSnapshot, RecordWrite, Version};
 use icefront_runtime::concurrency::{PerThread, blocking};
 use icefront_runtime::telemetry::{METRICS, Wait};
 use parking_lot::Mutex;
+use tokio::time::timeout;
 
 use crate::database::{Answer, Transaction};
 use crate::leases::Moment;
 use crate::records::record_tables;
 use crate::sql::{Row, only, query};
 use crate::versions::{self, Position};
-use crate::{Index, LONG_TIMEOUT, change_log, with_timeout};
+use crate::{Index, LONG_TIMEOUT, change_log, unavailable, with_timeout};
 
 /// This replica's snapshot, and what is known of how current it is.
 pub struct Replica {
@@ -125,6 +126,18 @@ impl Index {
             *last = Check { began, outcome };
         }
         last.outcome.clone()
+    }
+
+    /// Refreshes the snapshot before a read is refused, since another replica may have added what
+    /// the read lacks. If the Index cannot say, this fails, unless no other replica was serving.
+    pub async fn refresh_before_refusing(&self) -> Result<()> {
+        let is_current = self.is_reachable()
+            && matches!(timeout(self.timeout, self.refresh()).await, Ok(Ok(())));
+        if is_current || self.leases.is_alone() {
+            Ok(())
+        } else {
+            Err(unavailable("it could not confirm a refusal"))
+        }
     }
 
     /// Polls the Index, publishes a snapshot of its version, and then renews the lease.

@@ -1,6 +1,6 @@
 //! The Index is down, refuses writes, or has a full disk.
 
-use crate::support::world::SHORT_TIMEOUTS;
+use crate::support::world::{RARE_POLLS, SHORT_TIMEOUTS};
 use crate::support::*;
 
 #[tokio::test]
@@ -121,4 +121,20 @@ async fn db_on_a_full_disk_a_write_surely_fails_and_the_replica_is_not_ready() {
     })
     .await;
     admin.post("$/orders", &next).await.is(200);
+}
+
+#[tokio::test]
+async fn db_a_replica_that_is_cut_off_does_not_deny_what_another_may_have_made() {
+    let settings = [RARE_POLLS, SHORT_TIMEOUTS, &[("index.heartbeat", "10min")]].concat();
+    let (world, _) = World::with_orders(&settings).await;
+    let other = world.another_replica().await;
+    let there = world.admin.at(&other.base);
+    let newcomer = world.principal("newcomer", &[("viewer", SALES)]).await;
+    world.admin.create("new").await;
+    world.index.set_down(true).await;
+
+    there.load("orders").await;
+    there.get("$/new").await.refused(503, "Index");
+    let newcomer = newcomer.at(&other.base);
+    newcomer.get("$/orders").await.refused(503, "Index");
 }

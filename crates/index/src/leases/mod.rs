@@ -83,6 +83,11 @@ impl Leases {
         self.has_joined.load(Ordering::Relaxed)
     }
 
+    /// Whether the last poll found no other replica.
+    pub fn is_alone(&self) -> bool {
+        self.state.lock().others().next().is_none()
+    }
+
     fn change<T>(&self, change: impl FnOnce(&mut LeaseState) -> T) -> T {
         let mut state = self.state.lock();
         let result = change(&mut state);
