@@ -68,6 +68,17 @@ impl Location {
         Ok(location)
     }
 
+    /// Reads the path of a file, which may have doubled slashes. Returns its location without
+    /// them, and its key in its bucket as it is spelt.
+    pub fn of_file(path: &str) -> Option<(Self, &str)> {
+        let root = path.find("://").map_or(0, |at| at + "://".len());
+        let (scheme, rest) = path.split_at(root);
+        let (authority, key) = rest.split_once('/')?;
+        let segments: Vec<_> = key.split('/').filter(|one| !one.is_empty()).collect();
+        let location = Self::parse(&format!("{scheme}{authority}/{}", segments.join("/")));
+        Some((location.ok()?, key))
+    }
+
     /// Every location that some store may take a file's address to mean. A relative address means
     /// none. `None` if it could mean anywhere.
     ///
@@ -137,6 +148,13 @@ impl Location {
 
     fn scheme(&self) -> Option<&str> {
         self.0.split_once("://").map(|(scheme, _)| scheme)
+    }
+
+    /// Its scheme, its bucket or host, and its key there.
+    pub fn parts(&self) -> (&str, &str, &str) {
+        let (authority, path) = split_authority(self.without_scheme());
+        let key = path.trim_start_matches('/');
+        (self.scheme().unwrap_or_default(), authority, key)
     }
 
     /// Its path, if it is on the gateway's own machine.
@@ -239,6 +257,19 @@ mod tests {
             ("s3://lake/a", "gs://lake/a", None),
         ] {
             assert_eq!(at(own).in_spelling_of(other).as_deref(), spelt);
+        }
+    }
+
+    #[test]
+    fn a_files_key_keeps_the_doubled_slashes_that_its_location_drops() {
+        let of_file = |path| Location::of_file(path).map(|(file, key)| (file.to_string(), key));
+        let expected = ("s3://lake/t/data/x".to_owned(), "t/data//x");
+        assert_eq!(of_file("s3a://lake/t/data//x"), Some(expected));
+        for local in ["/t//x", "file:/t//x", "file:///t//x"] {
+            assert_eq!(of_file(local).unwrap().0, "file:///t/x");
+        }
+        for bad in ["t/x", "s3://lake/t//../x", "s3:///t/x"] {
+            assert_eq!(of_file(bad), None, "{bad}");
         }
     }
 

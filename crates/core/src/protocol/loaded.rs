@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::create::path_properties;
 use super::json::Object;
-use super::metadata::Placement;
+use super::metadata::{Placement, null_as_default};
 use super::split::Field;
 use crate::catalog::Properties;
 use crate::error::Result;
@@ -47,6 +47,18 @@ pub struct StorageSettings {
     pub credentials: Vec<Credential>,
     /// The table's location, and then those in its properties, spelt as the metadata has them.
     pub locations: Vec<String>,
+    /// The answer's `remote-signing-config`. An upstream that sends one signs for the table.
+    pub signing: Option<SigningConfig>,
+}
+
+/// What each request to an upstream's remote signer must carry.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct SigningConfig {
+    #[serde(deserialize_with = "null_as_default")]
+    pub properties: Properties,
+    #[serde(deserialize_with = "null_as_default")]
+    pub headers: BTreeMap<String, Vec<String>>,
 }
 
 /// One element of `storage-credentials`.
@@ -82,6 +94,8 @@ impl StorageSettings {
             config: config_of(answer)?,
             credentials,
             locations,
+            // A load must not fail for a part that only remote signing needs.
+            signing: answer.get("remote-signing-config").unwrap_or_default(),
         })
     }
 

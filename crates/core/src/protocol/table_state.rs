@@ -27,11 +27,14 @@ pub const TOTALS: [&str; 6] = [
 #[derive(Default)]
 pub struct TableState {
     pub uuid: Option<Uuid>,
+    pub location: String,
     pub refs: BTreeMap<String, Ref>,
     pub snapshots: HashMap<i64, SnapshotInfo>,
     pub properties: Properties,
     pub layout: Layout,
     pub counters: Counters,
+    /// Whether the upstream asks its readers to hide some rows or values.
+    pub has_read_restrictions: bool,
 }
 
 /// The numbers that a new snapshot continues from, and that requirements ask about.
@@ -49,14 +52,30 @@ pub struct Counters {
     pub default_spec_id: Option<i64>,
     pub default_sort_order_id: Option<i64>,
     #[serde(deserialize_with = "null_as_default")]
-    pub partition_specs: Vec<PartitionSpecId>,
+    pub partition_specs: Vec<PartitionSpec>,
+    /// The fields of the current spec, which may be the only one that a table of format 1 has.
+    partition_spec: Option<Vec<PartitionField>>,
 }
 
-/// A partition spec, of which only the id matters here.
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub struct PartitionSpecId {
+pub struct PartitionSpec {
+    #[serde(default)]
     pub spec_id: i32,
+    #[serde(default, deserialize_with = "null_as_default")]
+    pub fields: Vec<PartitionField>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct PartitionField {
+    /// Format 1 need not give it.
+    pub field_id: Option<i32>,
+    /// A transform of several columns has none.
+    pub source_id: Option<i32>,
+    #[serde(default)]
+    pub name: String,
+    pub transform: String,
 }
 
 /// A branch or a tag, with the fields that `set-snapshot-ref` has.
@@ -130,8 +149,18 @@ impl SnapshotInfo {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
+struct StoredAnswer {
+    metadata: StoredTable,
+    #[serde(default, deserialize_with = "null_as_default")]
+    read_restrictions: BTreeMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 struct StoredTable {
     table_uuid: Option<Uuid>,
+    #[serde(default)]
+    location: String,
     current_snapshot_id: Option<i64>,
     #[serde(default, deserialize_with = "null_as_default")]
     refs: BTreeMap<String, Ref>,
@@ -172,7 +201,16 @@ impl From<StoredSnapshot> for SnapshotInfo {
 impl TableState {
     /// Reads the answer to a load.
     pub fn read(loaded: &[u8]) -> Result<Self> {
-        let stored = metadata::read::<LoadResult<StoredTable>>(loaded)?.metadata;
+        let answer: StoredAnswer = metadata::read(loaded)?;
+        let stored = answer.metadata;
+        let restricts = |value: &Value| !value.is_null() && *value != json!([]);
+
+        let mut counters = metadata::read::<LoadResult<Counters>>(loaded)?.metadata;
+        if counters.partition_specs.is_empty() {
+            let fields = counters.partition_spec.take().unwrap_or_default();
+            let only_spec = PartitionSpec { spec_id: 0, fields };
+            counters.partition_specs.push(only_spec);
+        }
 
         // Format 1 need not list `main`, and -1 stands for no snapshot.
         let mut refs = stored.refs;
@@ -184,13 +222,15 @@ impl TableState {
         let snapshots = stored.snapshots.into_iter();
         Ok(Self {
             uuid: stored.table_uuid,
+            location: stored.location,
             refs,
             snapshots: snapshots
                 .map(|snapshot| (snapshot.snapshot_id, snapshot.into()))
                 .collect(),
             properties: stored.properties,
             layout: metadata::read::<LoadResult<Layout>>(loaded)?.metadata,
-            counters: metadata::read::<LoadResult<Counters>>(loaded)?.metadata,
+            counters,
+            has_read_restrictions: answer.read_restrictions.values().any(restricts),
         })
     }
 
@@ -204,6 +244,14 @@ impl TableState {
             ..stored.into()
         });
         Ok(())
+    }
+
+    /// Adds a commit's partition spec, unless its id is taken.
+    pub fn add_spec(&mut self, spec: PartitionSpec) {
+        let specs = &mut self.counters.partition_specs;
+        if specs.iter().all(|known| known.spec_id != spec.spec_id) {
+            specs.push(spec);
+        }
     }
 
     /// Returns the snapshot that a branch or tag points at.

@@ -25,6 +25,7 @@ pub enum Step<'a> {
     RemoveRef(String),
     /// Adds the schema with this JSON text.
     AddSchema(&'a str),
+    AddSpec(&'a str),
     /// Makes the schema with this id current. -1 stands for the last one added.
     SetSchema(i64),
 }
@@ -68,6 +69,7 @@ impl<'a> Updates<'a> {
             },
             "remove-snapshot-ref" => Step::RemoveRef(update.require("ref-name")?),
             "add-schema" => Step::AddSchema(update.require_object("schema")?.text),
+            "add-spec" if let Some(spec) = update.raw("spec") => Step::AddSpec(spec),
             "set-current-schema" => Step::SetSchema(update.require("schema-id")?),
             _ => return Ok(()),
         };
@@ -134,6 +136,14 @@ impl<'a> Updates<'a> {
     pub fn schemas_added(&self) -> impl Iterator<Item = &'a str> {
         self.steps.iter().filter_map(|step| match step {
             Step::AddSchema(json) => Some(*json),
+            _ => None,
+        })
+    }
+
+    /// Returns the JSON text of each partition spec that the commit adds.
+    pub fn specs_added(&self) -> impl Iterator<Item = &'a str> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::AddSpec(json) => Some(*json),
             _ => None,
         })
     }
