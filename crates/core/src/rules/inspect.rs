@@ -81,6 +81,17 @@ impl Inspection {
         })
     }
 
+    /// Returns the field ids of the columns whose NaNs must be counted in a new file itself.
+    pub fn columns_to_search_for_nans(&self, file: &FileStats) -> Vec<i64> {
+        let needed = |rule: &ResolvedRule| {
+            let field = rule.field.as_ref()?;
+            rule.logic()
+                .needs_nan_count(field, file)
+                .then_some(field.id)
+        };
+        self.rules.iter().filter_map(needed).collect()
+    }
+
     /// Whether every rule is content with the counts of rows that `delta` has so far.
     pub fn has_enough_row_counts(&self, delta: &Delta) -> bool {
         !self

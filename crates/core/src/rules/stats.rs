@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-/// What a file holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What a file holds, as manifests number it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Content {
-    Data,
-    PositionDeletes,
-    EqualityDeletes,
+    #[default]
+    Data = 0,
+    PositionDeletes = 1,
+    EqualityDeletes = 2,
 }
 
 /// What a manifest says of one column of one file. Bounds are in Iceberg's binary form.
@@ -73,6 +74,8 @@ pub struct Compaction {
 pub struct Delta {
     /// The files that are added, other than by compaction.
     pub added: Vec<FileStats>,
+    /// The rows of `added` that its own deletes leave, where those have been counted.
+    pub live_rows_added: Option<RowCount>,
     /// Whether a data file is removed, other than by compaction.
     pub removes_files: bool,
     /// The most rows that the removed files can hold.

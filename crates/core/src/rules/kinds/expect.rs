@@ -26,7 +26,7 @@ use crate::rules::act::{Act, Verdict};
 use crate::rules::column::ColumnRef;
 use crate::rules::outcome::{CheckOutcome, Finding, RuleMode};
 use crate::rules::refs::defer_to_files;
-use crate::rules::stats::{Compaction, Content, Delta, FileStats};
+use crate::rules::stats::{Compaction, Content, Delta, FileStats, RowCount};
 
 /// A share is kept in millionths, so that rules can be compared and hashed.
 const MILLION: u32 = 1_000_000;
@@ -138,6 +138,14 @@ impl RuleLogic for Expectation {
             .is_none()
     }
 
+    fn needs_nan_count(&self, field: &Field, file: &FileStats) -> bool {
+        matches!(self, Self::Between { .. })
+            && matches!(&*field.primitive_type, "float" | "double")
+            && file.content == Content::Data
+            && between::may_hide_nans(file.rows, &file.column(field.id))
+            && self.accepts_values(field, &[file])
+    }
+
     fn needs_closer_row_counts(&self, delta: &Delta) -> bool {
         let Self::RowsKept { millionths } = self else {
             return false;
@@ -229,7 +237,12 @@ impl Expectation {
         } else if change.field.is_none() && new_rows > 0 {
             Some(missing_column(column, change.table))
         } else {
-            Some(Finding::passed(counted(new_rows, "row")))
+            let detail = match delta.live_rows_added {
+                None => counted(new_rows, "row"),
+                Some(RowCount { least, most }) if least == most => counted(most, "row"),
+                Some(RowCount { most, .. }) => format!("at most {}", counted(most, "row")),
+            };
+            Some(Finding::passed(detail))
         }
     }
 

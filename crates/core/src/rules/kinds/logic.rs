@@ -76,6 +76,11 @@ pub trait RuleLogic {
         true
     }
 
+    /// Whether the rule cannot pass a new file until the NaNs in its column have been counted.
+    fn needs_nan_count(&self, _field: &Field, _file: &FileStats) -> bool {
+        false
+    }
+
     /// Whether the rule needs closer counts of live rows than `delta` has so far.
     fn needs_closer_row_counts(&self, _delta: &Delta) -> bool {
         false

@@ -157,6 +157,11 @@ impl Range {
     }
 }
 
+/// Whether a column of floats may hold NaNs that its statistics do not show. Bounds leave them out.
+pub(super) fn may_hide_nans(rows: u64, stats: &ColumnStats) -> bool {
+    rows > 0 && stats.nans.is_none() && stats.nulls != Some(rows)
+}
+
 /// Whether a bound of text may be outside the range only because it was truncated.
 ///
 /// The last character is ignored, because an upper bound's is raised after the truncation.
