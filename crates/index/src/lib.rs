@@ -39,6 +39,7 @@ pub use self::journal_entries::{Batch, Entry, Missed};
 use self::leases::Leases;
 pub use self::leases::Moment;
 use self::sync::Replica;
+pub use self::tables::counts::{Counted, DueCount, SnapshotRows};
 pub use self::tables::details::{Revision, StaleMark, StoredDetails};
 pub use self::tables::event_pages::{EventFilter, EventScope};
 pub use self::tables::feed::FeedFilter;

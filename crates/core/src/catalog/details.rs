@@ -31,6 +31,15 @@ impl Totals {
             bytes: number("total-files-size"),
         }
     }
+
+    pub fn exact_rows(&self) -> Option<i64> {
+        self.rows.filter(|_| self.exact)
+    }
+
+    /// Whether a count of the table's files would add nothing.
+    pub fn is_complete(&self) -> bool {
+        self.exact_rows().is_some() && self.bytes.is_some()
+    }
 }
 
 /// What the Index keeps of a dataset's metadata, so that `information_schema` need not ask the

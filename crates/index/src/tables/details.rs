@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use icefront_core::audit::AccessEvent;
-use icefront_core::catalog::{Dataset, Details, Lifecycle, ObjectId, Totals};
+use icefront_core::catalog::{Dataset, Details, Kind, Lifecycle, ObjectId, Totals};
 use icefront_core::error::Result;
 use icefront_core::time::Millis;
 
@@ -64,7 +64,8 @@ pub(super) fn next_revision() -> Query {
 /// Returns the statement that stores the totals which a commit made at `as_of` left.
 pub(super) fn update_totals(dataset: ObjectId, totals: Totals, as_of: Millis) -> Query {
     let update = "UPDATE dataset_details \
-        SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5 \
+        SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5, \
+        totals_revision = totals_revision + 1, count_due_at = COALESCE(count_due_at, $6) \
         WHERE dataset_id = $4 AND counted_at <= $3";
     query(
         update,
@@ -74,8 +75,14 @@ pub(super) fn update_totals(dataset: ObjectId, totals: Totals, as_of: Millis) ->
             time(as_of),
             text(dataset),
             int(totals.exact),
+            count_due_at(totals),
         ],
     )
+}
+
+/// When a table's files are to be counted: now, or never if its summary says it all.
+fn count_due_at(totals: Totals) -> Value {
+    Value::Int((!totals.is_complete()).then(|| Millis::now().0))
 }
 
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Details)> {
@@ -111,11 +118,13 @@ impl Index {
         // A manager's empty comment is cleared once an engine changes the table's own.
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, columns, \
             table_comment, view_definition, row_count, size_bytes, described_at, counted_at, \
-            row_count_exact, revision) \
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9, (SELECT head FROM details_state)) \
+            row_count_exact, count_due_at, revision) \
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $10, $8, $9, $11, (SELECT head FROM details_state)) \
             ON CONFLICT (dataset_id) DO UPDATE SET columns = $3, table_comment = $4, \
             view_definition = $5, row_count = $6, size_bytes = $7, described_at = $10, \
             counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
+            totals_revision = dataset_details.totals_revision + 1, \
+            count_due_at = COALESCE(dataset_details.count_due_at, $11), \
             comment = CASE WHEN dataset_details.comment = '\"\"' \
             AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
             THEN NULL ELSE dataset_details.comment END \
@@ -131,6 +140,10 @@ impl Index {
             time(as_of),
             int(details.totals.exact),
             time(now),
+            match dataset.kind {
+                Kind::Table => count_due_at(details.totals),
+                Kind::View => Value::Int(None),
+            },
         ];
         let upsert = query(upsert, values);
 

@@ -2,6 +2,7 @@
 
 pub mod access_events;
 mod containers;
+pub mod counts;
 mod datasets;
 pub mod details;
 pub mod event_pages;
