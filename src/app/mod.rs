@@ -121,6 +121,7 @@ impl App {
             system.clone(),
             upstream.clone(),
             storage.clone(),
+            files.clone(),
             datasets.clone(),
             details,
             journal.clone(),

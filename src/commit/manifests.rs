@@ -68,8 +68,8 @@ impl Commits {
             Err(fault) => Err(fault),
         };
         let delta = match delta {
-            // Another try may work, so this is an outage and not a breach.
-            Err(fault @ FileError::Transient(_)) if !only_warns => return Err(fault.into()),
+            // The store could not be asked, which is no breach of the writer's.
+            Err(fault) if fault.is_outage() && !only_warns => return Err(fault.into()),
             delta => delta.map_err(|fault| fault.to_string()),
         };
 
@@ -79,10 +79,14 @@ impl Commits {
     }
 }
 
-/// Gives a table the snapshots and the schema that it will have after a change. Its refs stay.
+/// Gives a table the snapshots, specs and schema that it will have after a change. Its refs stay.
 fn apply_snapshots_and_schema(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
     for snapshot in &change.snapshots {
         table.add_snapshot(snapshot.object.text)?;
+    }
+
+    for spec in change.updates.specs_added() {
+        table.add_spec(metadata::read(spec.as_bytes())?);
     }
 
     let Some(schema_id) = change.updates.current_schema() else {

@@ -1,13 +1,14 @@
 //! The checks of `doctor` that need the Index, the upstream, the issuers or the object store.
 
-use http::{Method, StatusCode};
+use bytes::Bytes;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Container, Location, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::protocol::metadata::Placement;
+use icefront_files::FileError;
 use icefront_runtime::config::Readers;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Delegation, Feature, Presence, S3Request, Warehouse};
+use icefront_upstream::{Delegation, Feature, Presence, Warehouse};
 
 use super::upstream_names::upstream_path;
 use super::{Finding, Fleet, Verdict, failure_text, with_retries};
@@ -178,7 +179,7 @@ impl Fleet {
             .all(|location| location.local_path().is_some());
         let (verdict, detail) = match self.storage.access(permit, mode).await {
             Err(error) => (Verdict::CouldNotTell, error.message),
-            Ok(storage) if storage.has_keys() => self.try_keys(permit, loaded, &storage).await,
+            Ok(storage) if storage.has_keys() => self.try_keys(loaded, &storage).await,
             Ok(_) if is_local => {
                 let detail = "tables are local files, which grants cannot protect";
                 (Verdict::Note, detail.to_owned())
@@ -198,53 +199,37 @@ impl Fleet {
     }
 
     /// Reads the table's metadata file with a reader's keys, and tries to write a file beside it.
-    async fn try_keys(
-        &self,
-        permit: &Permit,
-        loaded: &Reply,
-        storage: &StorageAccess,
-    ) -> (Verdict, String) {
+    async fn try_keys(&self, loaded: &Reply, storage: &StorageAccess) -> (Verdict, String) {
         let metadata_location = loaded
             .metadata::<Placement>()
             .ok()
             .and_then(|table| table.metadata_location)
             .unwrap_or_default();
-        let metadata_file = s3_location(&metadata_location);
-        let trial_file = s3_location(&format!("{metadata_location}.doctor"));
-        let (Some(metadata_file), Some(trial_file)) = (metadata_file, trial_file) else {
+        let metadata_file = Location::parse(&metadata_location).ok();
+        let Some(metadata_file) = metadata_file.filter(|file| file.in_s3().is_some()) else {
             let detail = "readers get keys, which were not tried, since the store is not S3";
             return (Verdict::Ok, detail.to_owned());
         };
 
         let settings = storage.settings_for_file(&metadata_file);
-        let status_of = async |method, file| {
-            let request = S3Request {
-                max_answer: usize::MAX,
-                ..S3Request::new(method, file)
-            };
-            match self
-                .upstream
-                .send_to_s3(permit, request, &settings, None)
-                .await
-            {
-                Ok(Ok(reply)) => Some(reply.status),
-                _ => None,
-            }
-        };
-        let read = status_of(Method::GET, &metadata_file).await;
-        let write = status_of(Method::PUT, &trial_file).await;
+        let store = self.files.with_settings(settings, None);
+        let trial_file = format!("{metadata_location}.doctor");
+        let read = store.read(&metadata_location).await;
+        let write = store.write(&trial_file, Bytes::new()).await;
 
         match (read, write) {
-            (_, Some(write)) if write.is_success() => {
-                (Verdict::Wrong, "readers get keys that can write".to_owned())
-            }
-            (Some(StatusCode::OK), Some(write)) if write.is_client_error() => (
+            (_, Ok(())) => (Verdict::Wrong, "readers get keys that can write".to_owned()),
+            (Ok(_), Err(FileError::Refused { .. })) => (
                 Verdict::Ok,
                 "readers get keys that read a table and cannot write it".to_owned(),
             ),
-            (Some(read), _) if read.is_client_error() => (
+            (Err(FileError::Refused { status, .. }), _) => (
                 Verdict::Wrong,
-                format!("readers get keys, and the store answers {read} to a read with them"),
+                format!("readers get keys, and the store answers {status} to a read with them"),
+            ),
+            (Err(fault @ FileError::Invalid(_)), _) => (
+                Verdict::Wrong,
+                format!("readers get keys, and a read with them fails: {fault}"),
             ),
             _ => (
                 Verdict::CouldNotTell,
@@ -252,12 +237,6 @@ impl Fleet {
             ),
         }
     }
-}
-
-fn s3_location(text: &str) -> Option<Location> {
-    Location::parse(text)
-        .ok()
-        .filter(|location| location.in_s3().is_some())
 }
 
 /// Describes a warehouse's flavor and what it lacks, such as `flavor nessie, without views`.

@@ -21,6 +21,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{Container, Dataset, UpstreamName};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::snapshot::IndexSnapshot;
+use icefront_files::Files;
 use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
@@ -47,6 +48,7 @@ pub struct Fleet {
     system: System,
     upstream: Arc<Upstream>,
     storage: Arc<Storage>,
+    files: Arc<Files>,
     datasets: Arc<Datasets>,
     details: Arc<DetailsRecorder>,
     journal: Arc<Journal>,
@@ -63,6 +65,7 @@ impl Fleet {
         system: System,
         upstream: Arc<Upstream>,
         storage: Arc<Storage>,
+        files: Arc<Files>,
         datasets: Arc<Datasets>,
         details: Arc<DetailsRecorder>,
         journal: Arc<Journal>,
@@ -73,6 +76,7 @@ impl Fleet {
             system,
             upstream,
             storage,
+            files,
             datasets,
             details,
             journal,

@@ -12,8 +12,8 @@ use icefront_core::protocol::json::Object as Json;
 use icefront_core::protocol::metadata::{self, History, Layout, LoadResult, Placement, SortOrder};
 use icefront_core::protocol::splice::Splice;
 use icefront_core::time::Millis;
+use icefront_upstream::Presence;
 use icefront_upstream::http::Reply;
-use icefront_upstream::{Delegation, Presence};
 use serde::de::DeserializeOwned;
 
 use super::upstream_names::upstream_path;
@@ -206,21 +206,11 @@ impl Fleet {
         splice.set(&table, "sort-orders", format!("[{}]", kept.join(",")));
 
         let next = next_metadata_file(previous)?;
-        let storage = self
-            .storage
-            .access(permit, StorageMode::Full(Delegation::Any))
-            .await?;
-        let file = Location::parse(&next)?;
-        let settings = storage.settings_for_file(&file);
-        self.upstream
-            .write_file(
-                permit,
-                &file,
-                splice.finish(),
-                &settings,
-                storage.upstream_signer(),
-            )
-            .await?;
+        let access = self.storage.access(permit, StorageMode::Gateway).await?;
+        let settings = access.settings_for_file(&Location::parse(&next)?);
+        let signer = self.files.for_table(permit).signer(&*access);
+        let store = self.files.with_settings(settings, signer);
+        store.write(&next, splice.finish()).await?;
         Ok(next)
     }
 }

@@ -142,6 +142,13 @@ pub(super) fn enables_signing(settings: &Properties) -> bool {
     settings.contains_key("s3.signer") || enabled.is_some_and(|value| value == "true")
 }
 
+/// Adds the settings by which Java's client and `PyIceberg` know to use remote signing.
+pub(super) fn turn_signing_on(settings: &mut Properties) {
+    for (name, value) in SIGNING.iter().zip(["S3V4RestSigner", "true"]) {
+        settings.entry((*name).to_owned()).or_insert(value.into());
+    }
+}
+
 /// The settings in the upstream's `/v1/config` that any caller may have.
 pub fn public_config(settings: &Properties) -> Properties {
     let mut public = settings.clone();

@@ -8,20 +8,21 @@ use icefront_core::catalog::{Location, ObjectId, Properties};
 use icefront_core::error::Result;
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::loaded::StorageSettings;
-use icefront_files::{CatalogState, S3Access, S3AccessSource};
+use icefront_files::{CatalogState, StoreAccess, StoreAccessSource};
 use icefront_index::{Index, LedgerFilter};
+use icefront_upstream::SignerRoute;
 
 use super::Storage;
 use super::access::StorageAccess;
 use super::mode::StorageMode;
 use crate::authorize::Authorizer;
 
-impl S3Access for StorageAccess {
+impl StoreAccess for StorageAccess {
     fn has_keys(&self) -> bool {
         StorageAccess::has_keys(self)
     }
 
-    fn upstream_signer(&self) -> Option<&str> {
+    fn upstream_signer(&self) -> Option<SignerRoute> {
         StorageAccess::upstream_signer(self)
     }
 
@@ -30,15 +31,18 @@ impl S3Access for StorageAccess {
     }
 }
 
-impl S3AccessSource for Storage {
-    fn cached_access(&self, permit: &Permit) -> Option<Arc<dyn S3Access>> {
+impl StoreAccessSource for Storage {
+    fn cached_access(&self, permit: &Permit) -> Option<Arc<dyn StoreAccess>> {
         let access = self.cached(permit, StorageMode::Gateway)?;
         Some(access)
     }
 
-    fn fetch_access<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
+    fn fetch_access<'a>(
+        &'a self,
+        permit: &'a Permit,
+    ) -> BoxFuture<'a, Result<Arc<dyn StoreAccess>>> {
         Box::pin(async move {
-            let access: Arc<dyn S3Access> = self.access(permit, StorageMode::Gateway).await?;
+            let access: Arc<dyn StoreAccess> = self.access(permit, StorageMode::Gateway).await?;
             Ok(access)
         })
     }
@@ -47,9 +51,9 @@ impl S3AccessSource for Storage {
         &'a self,
         permit: &'a Permit,
         settings: StorageSettings,
-    ) -> BoxFuture<'a, Result<Arc<dyn S3Access>>> {
+    ) -> BoxFuture<'a, Result<Arc<dyn StoreAccess>>> {
         Box::pin(async move {
-            let access: Arc<dyn S3Access> =
+            let access: Arc<dyn StoreAccess> =
                 self.narrow(permit, StorageMode::Gateway, settings).await?;
             Ok(access)
         })

@@ -26,7 +26,7 @@ use icefront_runtime::concurrency::{Cache, cache};
 use icefront_runtime::config::Config;
 use icefront_upstream::http::Reply;
 use icefront_upstream::{
-    DatasetSingleFlight, Delegation, Failure, Feature, Upstream, UpstreamIdentity,
+    DatasetSingleFlight, Delegation, Failure, Feature, LoadOptions, Upstream, UpstreamIdentity,
 };
 
 pub use self::access::StorageAccess;
@@ -144,10 +144,7 @@ impl Storage {
 
         let (needs_keys, until) = match mode {
             StorageMode::OwnKeys(until) => (true, until),
-            StorageMode::Gateway => (
-                !access.has_keys() && access.upstream_signer().is_none(),
-                None,
-            ),
+            StorageMode::Gateway => (!access.opens_store(), None),
             _ => (false, None),
         };
         if needs_keys && let Some(provider) = &self.providers.default {
@@ -211,10 +208,20 @@ impl Storage {
         }
         let request = self.prepare_request(permit, mode).await?;
         let refs_only = true;
-        let reply = self
-            .upstream
-            .load(permit, request.to_load(refs_only))
-            .await?;
+        let options = request.to_load(refs_only);
+        let reply = self.upstream.load(permit, options).await?;
+        let given = read_settings(&reply)?;
+        let access = self.narrow_and_cache(permit, request, given).await?;
+        if mode != StorageMode::Gateway || access.opens_store() {
+            return Ok(access);
+        }
+
+        // An upstream that has no keys to give may sign, if it is asked for that.
+        let options = LoadOptions {
+            delegation: Delegation::Signing,
+            ..request.to_load(refs_only)
+        };
+        let reply = self.upstream.load(permit, options).await?;
         self.narrow_and_cache(permit, request, read_settings(&reply)?)
             .await
     }

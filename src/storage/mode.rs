@@ -69,7 +69,7 @@ impl StorageRequest {
                 (Delegation::ClientManaged, UpstreamIdentity::Gateway)
             }
             StorageMode::Full(delegation) => (delegation, UpstreamIdentity::Gateway),
-            StorageMode::Gateway => (Delegation::Any, UpstreamIdentity::Gateway),
+            StorageMode::Gateway => (Delegation::ForGateway, UpstreamIdentity::Gateway),
             StorageMode::SignOnly => (Delegation::Signing, UpstreamIdentity::Gateway),
             StorageMode::ReaderIdentity(delegation) => (delegation, UpstreamIdentity::Reader),
         };

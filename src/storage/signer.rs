@@ -10,9 +10,9 @@ use icefront_core::access::{Access, Permit};
 use icefront_core::catalog::Properties;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
-use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::sign::{AddressInterpretation, SignRequest, origin};
 use icefront_upstream::http::Reply;
+use serde_json::json;
 
 use super::Storage;
 use super::mode::StorageMode;
@@ -51,7 +51,7 @@ impl Storage {
             || ErrorKind::Unsupported.with("The upstream catalog does not sign for this table");
         let (permit, storage) = first.ok_or_else(unsupported)?;
         let signer = storage.upstream_signer().ok_or_else(unsupported)?;
-        let reply = self.upstream.sign(permit, signer, to_json(request)).await?;
+        let reply = self.upstream.sign(permit, &signer, json!(request)).await?;
         request.check_signed(&reply.body)?;
         Ok(reply)
     }

@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 
-use iceberg::spec::{ManifestContentType, ManifestFile};
 use icefront_core::catalog::Digest;
 use icefront_core::ledger::AddedSnapshot;
-use icefront_core::rules::Content;
 
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
-use crate::manifest::{ManifestEntry, total_rows};
-use crate::manifest_list::digest_of;
+use crate::manifest::{ManifestEntry, ManifestFile, Metrics, Status, digest_of, total_rows};
 
 /// What a snapshot adds to its table.
 pub struct VerifiedAppend {
@@ -28,16 +25,13 @@ impl TableFiles<'_> {
     /// Proves that all a snapshot adds is data files, in manifests that would be just as valid on
     /// top of another parent.
     pub async fn verify_append(&self, snapshot: &AddedSnapshot) -> Result<VerifiedAppend> {
-        let list = self.read_list(&snapshot.manifest_list).await?;
+        let list = self.store.read_list(&snapshot.manifest_list).await?;
         let (added, inherited): (Vec<_>, Vec<_>) = list
             .manifests
             .iter()
             .partition(|manifest| manifest.added_snapshot_id == snapshot.id);
 
-        let distinct: HashSet<_> = added
-            .iter()
-            .map(|manifest| &manifest.manifest_path)
-            .collect();
+        let distinct: HashSet<_> = added.iter().map(|manifest| &manifest.path).collect();
         if distinct.len() < added.len() {
             return Err(FileError::Invalid("it lists a manifest twice".to_owned()));
         }
@@ -52,8 +46,8 @@ impl TableFiles<'_> {
         for manifest in added {
             for entry in self.read_new_data_files(manifest, snapshot.id).await? {
                 appended.files += 1;
-                appended.rows = appended.rows.saturating_add(entry.stats.rows);
-                appended.bytes = appended.bytes.saturating_add(entry.file_size);
+                appended.rows = appended.rows.saturating_add(entry.file.rows);
+                appended.bytes = appended.bytes.saturating_add(entry.file.size);
             }
             appended.manifests.push(manifest.clone());
         }
@@ -67,26 +61,20 @@ impl TableFiles<'_> {
         snapshot_id: i64,
     ) -> Result<Vec<ManifestEntry>> {
         let refuse = |reason: &str| Err(FileError::Invalid(reason.to_owned()));
-        if manifest.content != ManifestContentType::Data
-            || manifest.has_existing_files()
-            || manifest.has_deleted_files()
-        {
+        if manifest.has_deletes || manifest.existing.has_files() || manifest.deleted.has_files() {
             return refuse("it has merged manifests, or removes rows");
         }
 
-        let entries = self.read_manifest(manifest, &[]).await?;
+        let entries = self.store.read_entries(manifest, &Metrics::None).await?;
         let is_new_data = |entry: &ManifestEntry| {
-            entry.is_added()
-                && entry.stats.content == Content::Data
+            entry.status == Status::Added
                 && entry.inherits_numbers
-                && entry.snapshot_id.is_none_or(|id| id == snapshot_id)
+                && entry.snapshot_id == Some(snapshot_id)
         };
-        if manifest.key_metadata.is_some() || !entries.iter().all(is_new_data) {
+        if !entries.iter().all(is_new_data) {
             return refuse("a manifest has more than its new data files, or numbers them itself");
         }
-        if manifest.added_rows_count != Some(total_rows(&entries))
-            || manifest.existing_rows_count != Some(0)
-        {
+        if manifest.added.rows != Some(total_rows(&entries)) || manifest.existing.rows != Some(0) {
             return refuse("its list and a manifest disagree on their rows");
         }
         Ok(entries)

@@ -1,10 +1,15 @@
 //! Why a table's file could not be used, and how messages name a file.
 
+use std::fmt::Display;
 use std::io;
 
+use http::StatusCode;
 use icefront_core::error::{Blame, Error, ErrorKind};
 
-pub(crate) type Result<T> = std::result::Result<T, FileError>;
+pub type Result<T> = std::result::Result<T, FileError>;
+
+/// How much of a decoder's error a message shows. The error may quote the file.
+const MAX_REASON_CHARS: usize = 300;
 
 /// Why a file was not read, written or deleted.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -15,12 +20,20 @@ pub enum FileError {
     /// The file is missing, corrupt, too large or outside the table's locations.
     #[error("{0}")]
     Invalid(String),
+    /// The store does not take the gateway's request. That says nothing of the file.
+    #[error("the store answers {status} for {name}")]
+    Refused { status: StatusCode, name: String },
     /// Something failed, and another try may work. The error keeps the cause.
     #[error("{0}")]
     Transient(Error),
 }
 
 impl FileError {
+    /// Whether the gateway could not ask for the file, which is no fault of whoever wrote it.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::Transient(_))
+    }
+
     /// A failure that may pass, and has no other error behind it.
     pub(crate) fn transient(message: impl Into<String>) -> Self {
         Self::Transient(ErrorKind::Unavailable.with(message))
@@ -39,33 +52,44 @@ impl FileError {
 
     /// What an I/O error on a local file means.
     pub(crate) fn from_io(path: &str, error: &io::Error) -> Self {
-        let name = quoted_name(path);
-        match error.kind() {
-            io::ErrorKind::NotFound => Self::Invalid(format!("{name} does not exist")),
-            io::ErrorKind::UnexpectedEof => Self::wrong_length(path),
-            _ => Self::storage(format!("{name}: {error}"), error.to_string()),
+        if error.kind() == io::ErrorKind::NotFound {
+            return Self::missing(path);
         }
-    }
-
-    pub(crate) fn wrong_length(path: &str) -> Self {
         let name = quoted_name(path);
-        Self::Invalid(format!("{name} is not as long as its manifest says"))
+        Self::storage(format!("{name}: {error}"), error.to_string())
     }
 
-    pub(crate) fn unreadable(path: &str, reason: &str) -> Self {
+    pub(crate) fn missing(path: &str) -> Self {
+        Self::Invalid(format!("{} does not exist", quoted_name(path)))
+    }
+
+    pub(crate) fn unreadable(path: &str, reason: impl Display) -> Self {
+        let reason: String = format!("{reason:#}")
+            .chars()
+            .take(MAX_REASON_CHARS)
+            .collect();
         Self::Invalid(format!("{} cannot be read: {reason}", quoted_name(path)))
+    }
+
+    /// What an error in decoding a file means. One of the store or of a limit stays as it is, and
+    /// any other is blamed on the file.
+    pub(crate) fn from_decoding(path: &str, error: anyhow::Error) -> Self {
+        error
+            .downcast()
+            .unwrap_or_else(|error| Self::unreadable(path, error))
     }
 }
 
 impl From<FileError> for Error {
     fn from(fault: FileError) -> Self {
         let message = format!("The table's files cannot be used: {fault}");
-        match fault {
-            FileError::Transient(error) => error.reworded(ErrorKind::Unavailable, message),
-            FileError::Unreachable(why) | FileError::Invalid(why) => ErrorKind::Unprocessable
-                .with(message)
-                .caused_by(Blame::Storage, why),
-        }
+        let kind = match fault {
+            FileError::Transient(error) => return error.reworded(ErrorKind::Unavailable, message),
+            FileError::Refused { .. } => ErrorKind::Unavailable,
+            FileError::Unreachable(_) | FileError::Invalid(_) => ErrorKind::Unprocessable,
+        };
+        kind.with(message)
+            .caused_by(Blame::Storage, fault.to_string())
     }
 }
 

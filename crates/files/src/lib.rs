@@ -1,45 +1,58 @@
-//! Reads, writes and deletes a table's own files: manifest lists, manifests and data files.
+//! Reads, writes and deletes a table's own files: manifest lists, manifests, data and deletes.
 //!
-//! Each read and write stays inside that table's locations, and counts against limits. What is read
-//! is a writer's input, so it may be huge or corrupt, or name files elsewhere.
+//! There is one reader and one writer of each kind of file, for every caller. What is read is a
+//! writer's input, so it may be huge or corrupt, or name files elsewhere. It is read exactly, or
+//! refused with its name and the cause.
+//!
+//! - A [`Store`] moves bytes, within one request's limits.
+//! - It reads manifests and their lists, which [`ManifestWriter`] and [`ListWriter`] write.
+//! - [`RowReader`] and [`DataWriter`] read and write rows, as a [`Table`] describes them.
+//! - [`TableFiles`] is what the gateway asks of one table, with a store that stays in its locations.
 
 mod append;
 mod avro;
+mod cache;
+mod count;
 mod delete;
 mod delta;
 mod fault;
-mod limits;
-mod list_writer;
 mod manifest;
-mod manifest_list;
 mod parquet;
+mod read;
 mod sample;
 mod services;
 mod store;
+mod table;
+#[cfg(test)]
+mod tests;
+mod write;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 
 use icefront_core::access::Permit;
-use icefront_core::catalog::ObjectId;
-use icefront_runtime::concurrency::{Budget, Cache, Charge, cache};
+use icefront_core::catalog::Properties;
+use icefront_runtime::concurrency::Budget;
 use icefront_runtime::config::{self, Config};
 use icefront_upstream::Upstream;
-use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
-use tokio::time::Instant;
 
 pub use self::append::VerifiedAppend;
+use self::cache::FileCache;
 pub use self::delete::{FolderAccess, UnusedList};
-pub use self::fault::FileError;
-pub use self::list_writer::{ListWriter, NewManifestList};
-use self::manifest_list::SnapshotManifests;
+pub use self::fault::{FileError, Result};
+pub use self::manifest::{
+    DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,
+    SnapshotManifests,
+};
+pub use self::read::{DeleteIndex, FileRows, RowReader, ScanTask};
 pub use self::sample::{Sample, SampleColumn};
-pub use self::services::{CatalogState, S3Access, S3AccessSource};
+pub use self::services::{CatalogState, StoreAccess, StoreAccessSource};
+use self::store::TableLocator;
+pub use self::store::{Buckets, FixedAccess, Limits, Locator, RemoteSigner, Store, StoredFile};
+pub use self::table::{Field, Partition, Table, Type};
+pub use self::write::DataWriter;
 
-/// How many files are decoded at a time. Each may hold `files.max_file` in memory.
-const MAX_CONCURRENT_DECODES: usize = 4;
-/// How many samples are taken at a time. Each may hold `files.max_bytes` in memory.
+/// How many samples are taken at a time, so that they leave threads and memory to commits.
 const MAX_CONCURRENT_SAMPLES: usize = 2;
 
 /// What all requests share to reach tables' files. [`Files::for_table`] opens one table's.
@@ -47,25 +60,21 @@ pub struct Files {
     config: Arc<Config>,
     catalog: Arc<dyn CatalogState>,
     upstream: Arc<Upstream>,
-    storage: Arc<dyn S3AccessSource>,
-    /// Decoded manifest lists, by dataset and path.
-    list_cache: Cache<(ObjectId, String), Arc<SnapshotManifests>>,
+    storage: Arc<dyn StoreAccessSource>,
+    buckets: Buckets,
+    cache: FileCache,
     /// Enforces `files.bytes_in_flight`.
     memory: Arc<Budget>,
-    decode_slots: Arc<Semaphore>,
-    sample_slots: Semaphore,
+    sample_slots: Arc<Semaphore>,
 }
 
 /// One table's files, for one request. All of its calls share one deadline and one set of limits.
 pub struct TableFiles<'a> {
     files: &'a Files,
     permit: &'a Permit,
-    /// Fetched when the first file in S3 needs it.
-    s3_access: OnceCell<Arc<dyn S3Access>>,
-    deadline: Instant,
-    reads: AtomicUsize,
-    /// What it has read. That counts against the memory of all requests until this is dropped.
-    bytes_read: Mutex<Charge>,
+    locator: Arc<TableLocator>,
+    /// Reaches the table's locations, and nothing else.
+    pub store: Store,
 }
 
 impl Files {
@@ -73,35 +82,75 @@ impl Files {
         config: Arc<Config>,
         catalog: Arc<dyn CatalogState>,
         upstream: Arc<Upstream>,
-        storage: Arc<dyn S3AccessSource>,
+        storage: Arc<dyn StoreAccessSource>,
     ) -> Self {
-        let list_cache = cache(
-            config.files.cache.as_u64(),
-            |(_, path): &(ObjectId, String), list: &Arc<SnapshotManifests>| {
-                path.len() + list.size_in_memory()
-            },
-        );
         Self {
+            buckets: Buckets::new(&upstream.http, &config.files),
+            cache: FileCache::new(config.files.cache.as_u64()),
             memory: Budget::new(config::bytes(config.files.bytes_in_flight)),
+            sample_slots: Arc::new(Semaphore::new(MAX_CONCURRENT_SAMPLES)),
             config,
             catalog,
             upstream,
             storage,
-            list_cache,
-            decode_slots: Arc::new(Semaphore::new(MAX_CONCURRENT_DECODES)),
-            sample_slots: Semaphore::new(MAX_CONCURRENT_SAMPLES),
         }
     }
 
     /// The files of the table that `permit` is for. The time of `files.timeout` starts now.
     pub fn for_table<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
+        let locator = Arc::new(TableLocator {
+            config: self.config.clone(),
+            buckets: self.buckets.clone(),
+            upstream: self.upstream.clone(),
+            source: self.storage.clone(),
+            permit: permit.clone(),
+            access: OnceCell::new(),
+        });
         TableFiles {
             files: self,
             permit,
-            s3_access: OnceCell::new(),
-            deadline: Instant::now() + self.config.files.timeout,
-            reads: AtomicUsize::new(0),
-            bytes_read: Mutex::new(self.memory.charge(0)),
+            store: self.store(locator.clone()),
+            locator,
         }
+    }
+
+    /// A store for an operator's command, which reaches any path with these settings.
+    pub fn with_settings(
+        &self,
+        settings: Properties,
+        signer: Option<Arc<dyn RemoteSigner>>,
+    ) -> Store {
+        self.store(Arc::new(FixedAccess {
+            buckets: self.buckets.clone(),
+            settings,
+            signer,
+        }))
+    }
+
+    fn store(&self, locator: Arc<dyn Locator>) -> Store {
+        Store::new(locator, (&self.config.files).into(), &self.memory)
+    }
+}
+
+impl TableFiles<'_> {
+    /// Fails if the gateway can reach none of the table's locations.
+    pub async fn check_reachable(&self) -> Result<()> {
+        let mut last_fault = FileError::Unreachable("the table has no location".to_owned());
+        for location in &self.permit.dataset().locations {
+            let reached = match location.local_path() {
+                Some(path) => self.locator.allowed_root(path).map(drop),
+                None => self.locator.own_bucket(location).await.map(drop),
+            };
+            match reached {
+                Err(fault @ FileError::Unreachable(_)) => last_fault = fault,
+                other => return other,
+            }
+        }
+        Err(last_fault)
+    }
+
+    /// The upstream's remote signer for this table, if `access` names one.
+    pub fn signer(&self, access: &dyn StoreAccess) -> Option<Arc<dyn RemoteSigner>> {
+        self.locator.signer(access)
     }
 }

@@ -131,7 +131,7 @@ impl HttpConnector for SdkConnector {
 }
 
 /// Signs one request with `SigV4`.
-pub(crate) struct Signer<'a> {
+pub struct Signer<'a> {
     pub keys: Credentials,
     pub region: &'a str,
     pub service: &'a str,

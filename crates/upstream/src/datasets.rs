@@ -274,25 +274,6 @@ impl Upstream {
         }
     }
 
-    /// Has the upstream's remote signer sign a request to S3.
-    ///
-    /// `endpoint` is the path that the upstream gave for its signer. The host is never taken from
-    /// an answer, since the gateway's token goes there.
-    pub async fn sign(
-        &self,
-        permit: &Permit,
-        endpoint: &str,
-        request: String,
-    ) -> Result<Reply, Failure> {
-        let settings = &self.settings;
-        let base = settings.signer_uri.as_ref().unwrap_or(&settings.uri);
-        let base = base.trim_end_matches('/');
-        let path = endpoint.strip_prefix(base).unwrap_or(endpoint);
-        let url = format!("{base}/{}", path.trim_start_matches('/'));
-        self.call(&[permit], |_| UpstreamRequest::post(url, request))
-            .await
-    }
-
     /// Sends one step of server-side scan planning.
     pub async fn plan(&self, permit: &Permit, step: PlanningStep) -> Result<Reply, Failure> {
         let build = |warehouse: &Warehouse| {

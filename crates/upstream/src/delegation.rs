@@ -13,6 +13,9 @@ pub enum Delegation {
     Any,
     /// With vended credentials.
     Keys,
+    /// With vended credentials if the upstream has any to give, for the gateway's own use. Polaris
+    /// and Gravitino give none unless they are asked, and refuse if they are asked and have none.
+    ForGateway,
     /// Through remote signing.
     Signing,
     /// With access of its own. Lakekeeper answers such a load far sooner.
@@ -45,7 +48,7 @@ impl Delegation {
     fn header_value(self) -> Option<&'static str> {
         match self {
             Self::Any => None,
-            Self::Keys => Some("vended-credentials"),
+            Self::Keys | Self::ForGateway => Some("vended-credentials"),
             Self::Signing => Some("remote-signing"),
             Self::ClientManaged => Some("client-managed"),
         }
@@ -69,7 +72,7 @@ impl UnsupportedDelegations {
         match kind {
             Delegation::Signing => Some(&self.signing),
             Delegation::ClientManaged => Some(&self.client_managed),
-            Delegation::Any | Delegation::Keys => None,
+            Delegation::Any | Delegation::Keys | Delegation::ForGateway => None,
         }
     }
 }

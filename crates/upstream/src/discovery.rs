@@ -40,6 +40,10 @@ const ENDPOINTS: &[(Feature, &str)] = &[
         Feature::Planning,
         "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan",
     ),
+    (
+        Feature::Sign,
+        "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign",
+    ),
 ];
 
 #[derive(Deserialize)]

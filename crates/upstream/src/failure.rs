@@ -213,7 +213,7 @@ impl Failure {
     }
 
     /// Describes the failure for an operator's command, whose log is on the same terminal.
-    pub(crate) fn into_report(self) -> anyhow::Error {
+    pub fn into_report(self) -> anyhow::Error {
         match self {
             Self::Refused(error) | Self::NotDone(error) => anyhow!("{error}"),
             _ => anyhow!("it gave no answer; the log above has the cause"),

@@ -21,8 +21,8 @@ mod management;
 mod pool;
 mod properties;
 mod request;
-mod s3;
 mod send;
+mod signer;
 mod single_flight;
 mod status;
 mod token;
@@ -45,7 +45,7 @@ pub use self::failure::{Failure, Presence, Progress};
 use self::http::Http;
 use self::login::Login;
 pub use self::request::UpstreamIdentity;
-pub use self::s3::{S3Request, S3Target};
+pub use self::signer::SignerRoute;
 pub use self::single_flight::DatasetSingleFlight;
 pub use self::warehouse::{Feature, Warehouse};
 

@@ -77,10 +77,11 @@ impl Upstream {
         warehouse: &Warehouse,
         request: &mut UpstreamRequest,
     ) -> Result<Reply, Failure> {
-        let Some(is_unsupported) = warehouse.unsupported.flag(request.delegation) else {
+        let is_unsupported = warehouse.unsupported.flag(request.delegation);
+        if is_unsupported.is_none() && request.delegation != Delegation::ForGateway {
             return self.send(request).await;
-        };
-        if !is_unsupported.load(Ordering::Relaxed) {
+        }
+        if !is_unsupported.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             let reply = self.send(request).await?;
             if !matches!(
                 reply.status,
@@ -92,8 +93,8 @@ impl Upstream {
 
         request.delegation = Delegation::Any;
         let reply = self.send(request).await?;
-        if status::is_success(reply.status) {
-            is_unsupported.store(true, Ordering::Relaxed);
+        if let Some(flag) = is_unsupported.filter(|_| status::is_success(reply.status)) {
+            flag.store(true, Ordering::Relaxed);
         }
         Ok(reply)
     }

@@ -18,6 +18,8 @@ pub enum Feature {
     RegisterView,
     Credentials,
     Planning,
+    /// Remote signing on each table's own route.
+    Sign,
 }
 
 /// What the upstream's `/v1/config` says of a warehouse.

@@ -9,7 +9,7 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{CommitId, ObjectId};
 use icefront_core::ledger::rebase::Rebasing;
 use icefront_core::protocol::table_state::TableState;
-use icefront_files::{FileError, ListWriter, TableFiles};
+use icefront_files::{FileError, ListWriter, NewManifestList, TableFiles};
 use icefront_runtime::concurrency::blocking_if_large;
 use icefront_upstream::{Attempt, Outcome};
 use tokio::time::{Instant, timeout_at};
@@ -71,7 +71,7 @@ impl Commits {
         let list_files: Vec<_> = batch
             .iter()
             .map(|queued| &queued.append.added)
-            .map(|added| TableFiles::new_list_path(&added.manifest_list, added.id))
+            .map(|added| NewManifestList::path_beside(&added.manifest_list, added.id))
             .collect();
         let outcome = match write_lists(&files, &table, &batch, &list_files).await {
             Ok(lists) => {
@@ -211,11 +211,11 @@ fn is_up_to_date(queued: &QueuedAppend, table: &TableState) -> bool {
 fn overlap(one: &QueuedAppend, other: &QueuedAppend) -> bool {
     let other_has = |path: &str| {
         let mut manifests = other.appended.manifests.iter();
-        manifests.any(|manifest| manifest.manifest_path == path)
+        manifests.any(|manifest| manifest.path == path)
     };
     let mut manifests = one.appended.manifests.iter();
     one.append.added.id == other.append.added.id
-        || manifests.any(|manifest| other_has(&manifest.manifest_path))
+        || manifests.any(|manifest| other_has(&manifest.path))
 }
 
 /// Checks that an append can go on top of its branch. The error is the reason why not.
@@ -235,7 +235,7 @@ async fn check_append(
 
     for manifest in &queued.appended.manifests {
         let mut specs = table.counters.partition_specs.iter();
-        if !specs.any(|spec| spec.spec_id == manifest.partition_spec_id) {
+        if !specs.any(|spec| spec.spec_id == manifest.spec_id) {
             return Err("the table no longer has its partition spec".to_owned());
         }
     }
@@ -266,10 +266,10 @@ async fn write_lists(
     let new_paths: BTreeSet<_> = batch
         .iter()
         .flat_map(|queued| &queued.appended.manifests)
-        .map(|manifest| &manifest.manifest_path)
+        .map(|manifest| &manifest.path)
         .collect();
     for manifest in &head_list.manifests {
-        if new_paths.contains(&manifest.manifest_path) {
+        if new_paths.contains(&manifest.path) {
             return Err(FileError::Invalid(
                 "the branch has one of the new manifests already".to_owned(),
             ));
@@ -298,7 +298,7 @@ async fn write_lists(
     // Every write is waited for, even after a failure, so that none ends after its file's deletion.
     let uploads: Vec<_> = lists
         .iter()
-        .map(|written| async { files.write(&written.file, written.list.bytes()).await })
+        .map(|written| async { files.store.write(&written.file, written.list.bytes()).await })
         .collect();
     let results: Vec<_> = stream::iter(uploads)
         .buffer_unordered(WRITES_AT_ONCE)

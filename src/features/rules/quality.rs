@@ -5,8 +5,11 @@ use icefront_core::catalog::Kind;
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::MAIN;
-use icefront_core::rules::{CheckOutcome, Inspection, RuleMode, RuleSpec};
-use icefront_files::FileError;
+use icefront_core::protocol::table_state::TableState;
+use icefront_core::rules::{
+    CheckOutcome, Content, Delta, Inspection, RowCount, RuleMode, RuleSpec,
+};
+use icefront_files::TableFiles;
 
 use super::RuleService;
 use super::types::{Quality, QualityQuery};
@@ -44,9 +47,9 @@ impl RuleService {
         if !rules.is_empty() && from != to {
             let inspection = Inspection::new(&permit, rules, &table.layout);
             let files = self.files.for_table(&permit);
-            results = match files.delta(&table, (from, to), &inspection).await {
+            results = match read_delta(&files, &table, (from, to), &inspection).await {
                 Ok(delta) => inspection.results(Ok(&delta)),
-                Err(fault @ FileError::Transient(_)) => return Err(fault.into()),
+                Err(fault) if fault.is_outage() => return Err(fault.into()),
                 Err(fault) => inspection.results(Err(&fault.to_string())),
             };
         }
@@ -60,4 +63,30 @@ impl RuleService {
             results,
         })
     }
+}
+
+/// What a move does to a table's files. A move from no snapshot brings the whole table, so its rows
+/// are counted with their deletes applied.
+async fn read_delta(
+    files: &TableFiles<'_>,
+    table: &TableState,
+    (from, to): (Option<i64>, Option<i64>),
+    inspection: &Inspection,
+) -> icefront_files::Result<Delta> {
+    let mut delta = files.delta(table, (from, to), inspection).await?;
+    let (data, deletes): (Vec<_>, Vec<_>) = delta
+        .added
+        .iter()
+        .partition(|file| file.content == Content::Data);
+    if let (None, Some(snapshot)) = (from, to)
+        && !deletes.is_empty()
+    {
+        let exact = files.count_rows(table, snapshot).await.ok();
+        let stored = data.iter().map(|file| file.rows);
+        delta.live_rows_added = Some(RowCount {
+            least: exact.unwrap_or(0),
+            most: exact.unwrap_or_else(|| stored.fold(0, u64::saturating_add)),
+        });
+    }
+    Ok(delta)
 }

@@ -9,7 +9,7 @@ use icefront_core::error::Result;
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
-use icefront_files::{ListWriter, TableFiles};
+use icefront_files::{ListWriter, NewManifestList};
 
 use super::UndoService;
 use super::commit_body::{NewSnapshot, TableChange, Update};
@@ -43,9 +43,10 @@ impl UndoService {
 
         let parent_list = parent.and_then(|parent| parent.manifest_list.as_deref());
         let list = ListWriter::new(table, head, Arc::default()).next_list(id, &[])?;
-        let list_path = TableFiles::new_list_path(parent_list.unwrap_or_default(), id);
+        let list_path = NewManifestList::path_beside(parent_list.unwrap_or_default(), id);
         self.files
             .for_table(permit)
+            .store
             .write(&list_path, list.bytes())
             .await?;
 

@@ -6,7 +6,7 @@ use icefront_upstream::Warehouse;
 
 use crate::storage::allowed::{
     SIGNER_ENDPOINTS, SSE_TYPE, enables_signing, has_keys, is_for_encryption, is_for_signing,
-    is_key, is_public,
+    is_key, is_public, turn_signing_on,
 };
 use crate::storage::mode::StorageMode;
 
@@ -28,6 +28,9 @@ pub(super) fn filter(
 ) -> Filtered {
     let inherited = inherited_settings(mode, &settings, warehouse);
     settings.config.extend(inherited.clone());
+    if settings.signing.is_some() {
+        turn_signing_on(&mut settings.config);
+    }
 
     let sse_type = settings.config.get(SSE_TYPE).cloned();
     let is_public = |name: &str| is_public(name, sse_type.as_ref());

@@ -11,16 +11,13 @@ use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Location, ObjectId, Properties};
 use icefront_core::protocol::loaded::{Credential, StorageSettings};
 use icefront_core::time::Millis;
-use icefront_upstream::Warehouse;
+use icefront_upstream::{SignerRoute, Warehouse};
 
 use self::expiry::cache_until;
 use self::filter::filter;
 use self::render::RenderedSettings;
 use super::allowed::{SIGNER_ENDPOINTS, enables_signing, has_keys};
 use super::mode::StorageMode;
-
-/// The path of a remote signer whose catalog names none.
-const DEFAULT_SIGNER_PATH: &str = "v1/aws/s3/sign";
 
 /// One dataset's storage settings, in one mode.
 pub struct StorageAccess {
@@ -154,19 +151,24 @@ impl StorageAccess {
         self.settings.maps().any(has_keys)
     }
 
+    /// Whether it has keys or a signer.
+    pub(super) fn opens_store(&self) -> bool {
+        self.has_keys() || enables_signing(&self.public_settings)
+    }
+
     /// Whether this may still be served from the cache, now that the record is `dataset`.
     pub(super) fn is_valid_for(&self, dataset: &Arc<Dataset>) -> bool {
         Arc::ptr_eq(&self.dataset, dataset) && !self.cache_until.has_passed()
     }
 
-    /// The path of the upstream's signer, if it signs for this dataset.
-    pub fn upstream_signer(&self) -> Option<&str> {
-        if !enables_signing(&self.public_settings) {
-            return None;
-        }
+    /// The upstream's signer, if it signs for this dataset.
+    pub fn upstream_signer(&self) -> Option<SignerRoute> {
         let path = SIGNER_ENDPOINTS
             .iter()
             .find_map(|name| self.public_settings.get(*name));
-        Some(path.map_or(DEFAULT_SIGNER_PATH, String::as_str))
+        enables_signing(&self.public_settings).then(|| SignerRoute {
+            path: path.cloned(),
+            config: self.settings.signing.clone(),
+        })
     }
 }

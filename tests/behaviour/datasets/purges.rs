@@ -217,7 +217,10 @@ fn bucket(keys: &mut BTreeSet<String>, request: &ProxiedRequest) -> Fault {
     let mut parts: Vec<_> = found
         .iter()
         .take(2)
-        .map(|key| format!("<Contents><Key>{key}</Key></Contents>"))
+        .map(|key| {
+            let rest = "<Size>1</Size><LastModified>2026-01-31T08:00:00Z</LastModified>";
+            format!("<Contents><Key>{key}</Key>{rest}</Contents>")
+        })
         .collect();
     parts.push(format!("<IsTruncated>{}</IsTruncated>", found.len() > 2));
     if found.len() > 2 {

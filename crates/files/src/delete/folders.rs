@@ -14,29 +14,29 @@ use serde_json::json;
 use super::raw::Folder;
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
-use crate::services::S3Access;
-use crate::store::check_can_sign;
+use crate::services::StoreAccess;
+use crate::store::Buckets;
 
 /// Access to a table's folders that outlasts the table.
 #[derive(Default)]
 pub struct FolderAccess {
     /// The keys that came with the table, while the upstream had it.
-    keys: Option<Arc<dyn S3Access>>,
+    keys: Option<Arc<dyn StoreAccess>>,
     /// Whether a create was staged upstream to get other access. It must then be abandoned.
     has_staged_create: bool,
 }
 
 impl TableFiles<'_> {
-    /// The table's keys, if it is in S3 and the gateway gets any. Call this while the upstream
+    /// The table's keys, if it is in an object store and the gateway gets any. Call this while the upstream
     /// still has the table.
     pub async fn folder_access(&self) -> FolderAccess {
         let locations = &self.permit.dataset().locations;
-        let in_s3 = locations.iter().find(|location| location.in_s3().is_some());
-        let Some(location) = in_s3 else {
+        let is_in_bucket = |location: &&Location| Buckets::check_known(location).is_ok();
+        let Some(location) = locations.iter().find(is_in_bucket) else {
             return FolderAccess::default();
         };
 
-        let access = self.s3_access(location).await.ok();
+        let access = self.locator.access(location).await.ok();
         FolderAccess {
             keys: access.filter(|access| access.has_keys()).cloned(),
             has_staged_create: false,
@@ -47,7 +47,7 @@ impl TableFiles<'_> {
     pub fn is_allowed_local_folder(&self, location: &Location) -> bool {
         location
             .local_path()
-            .is_some_and(|path| self.allowed_root(path).is_ok())
+            .is_some_and(|path| self.locator.allowed_root(path).is_ok())
     }
 
     /// The table's locations, less those that are proved empty. The upstream must not have the
@@ -59,7 +59,7 @@ impl TableFiles<'_> {
                 let folder = self.open_folder(location, &mut access).await?;
                 self.is_empty(&folder).await
             };
-            let is_empty = self.with_deadline(Box::pin(checking)).await;
+            let is_empty = self.store.allowance.in_time(checking).await;
             if !is_empty.unwrap_or(false) {
                 with_files.push(location.clone());
             }
@@ -77,11 +77,8 @@ impl TableFiles<'_> {
         if let Some(path) = location.local_path() {
             return self.open_local_folder(path).await;
         }
-        let Some((_bucket, prefix)) = location.in_s3() else {
-            return Err(FileError::Unreachable(
-                "icefront reaches only local files and S3".to_owned(),
-            ));
-        };
+        Buckets::check_known(location)?;
+        let (_, _, prefix) = location.parts();
         if prefix.is_empty() {
             return Err(FileError::Invalid(
                 "the location is a whole bucket".to_owned(),
@@ -89,23 +86,24 @@ impl TableFiles<'_> {
         }
 
         if let Some(keys) = &access.keys {
-            let folder = Folder::S3(location, keys.clone());
+            let folder = Folder::InBucket(location, self.locator.bucket(keys.as_ref(), location)?);
             match self.list_folder(&folder, None).await {
                 Ok(_) => return Ok(folder),
                 // The keys may be for the table's current location alone.
-                Err(FileError::Invalid(_)) => {}
+                Err(FileError::Invalid(_) | FileError::Refused { .. }) => {}
                 Err(fault) => return Err(fault),
             }
         }
 
         access.has_staged_create = true;
         let staged_access = self.access_by_staged_create(location).await?;
-        Ok(Folder::S3(location, staged_access))
+        let bucket = self.locator.bucket(staged_access.as_ref(), location)?;
+        Ok(Folder::InBucket(location, bucket))
     }
 
     /// A local folder that does not exist opens as an empty one.
     async fn open_local_folder(&self, path: &str) -> Result<Folder<'static>> {
-        let root = self.allowed_root(path)?.to_owned();
+        let root = self.locator.allowed_root(path)?.to_owned();
         let folder = PathBuf::from(path);
         match blocking(move || is_folder_below(&folder, &root)).await {
             Ok(false) => Err(FileError::Invalid(
@@ -120,16 +118,14 @@ impl TableFiles<'_> {
 
     /// Gets access to a location that has no table. An upstream gives access only with a table, and
     /// a staged create gets it without making anything.
-    async fn access_by_staged_create(&self, location: &Location) -> Result<Arc<dyn S3Access>> {
+    async fn access_by_staged_create(&self, location: &Location) -> Result<Arc<dyn StoreAccess>> {
         let settings = if self.files.upstream.supports_staged_creates() {
             self.stage_create(location).await?
         } else {
             StorageSettings::default()
         };
         let access = self.files.storage.access_from(self.permit, settings).await;
-        let access = access.map_err(FileError::from_service)?;
-        check_can_sign(access.as_ref())?;
-        Ok(access)
+        access.map_err(FileError::from_service)
     }
 
     /// Stages the create of a table at `location`, and returns the storage settings it comes with.
@@ -143,7 +139,7 @@ impl TableFiles<'_> {
         });
         let upstream = &self.files.upstream;
         let outcome = upstream
-            .create(self.permit, body.to_string().into(), Delegation::Any)
+            .create(self.permit, body.to_string().into(), Delegation::ForGateway)
             .await;
         let reply = outcome.map_err(|failure| match failure.refusal_status() {
             Some(status) if failure.is_permanent() => FileError::Unreachable(format!(

@@ -36,7 +36,7 @@ impl TableFiles<'_> {
     /// Deletes every file in the locations of remains that are being purged. An error means that
     /// another try may get further.
     pub async fn purge_locations(&self, mut access: FolderAccess) -> Result<Undeleted> {
-        let outcome = self.with_deadline(Box::pin(self.purge(&mut access))).await;
+        let outcome = self.store.allowance.in_time(self.purge(&mut access)).await;
         self.release_access(&access).await;
         outcome
     }
@@ -57,7 +57,7 @@ impl TableFiles<'_> {
         let mut locations: Vec<_> = self.permit.dataset().locations.iter().collect();
         locations.sort_by_key(|location| holds_last_file(location));
 
-        let last_file = last_file.and_then(key_of);
+        let last_file = last_file.map(key_of);
         let progress = if let Some(key) = &last_file
             && let Some(location) = locations.last()
             && holds_last_file(location)
@@ -106,7 +106,7 @@ impl TableFiles<'_> {
         match checking.await {
             Ok(exists) => Ok(!exists),
             Err(fault @ FileError::Transient(_)) => Err(fault),
-            Err(FileError::Unreachable(_) | FileError::Invalid(_)) => Ok(false),
+            Err(_) => Ok(false),
         }
     }
 

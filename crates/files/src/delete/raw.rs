@@ -1,34 +1,30 @@
 //! The store's own list and delete. They check only that they stay in the table's locations.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 
-use http::Method;
 use icefront_core::catalog::Location;
 use icefront_runtime::concurrency::blocking;
-use icefront_upstream::{S3Request, S3Target};
-use serde::Deserialize;
+use object_store::ObjectStoreExt;
+use object_store::list::PaginatedListOptions;
 
 use crate::TableFiles;
 use crate::fault::{FileError, Result, quoted_name};
-use crate::services::S3Access;
-use crate::store::{ResolvedFile, on_disk};
+use crate::store::{Bucket, keys, on_disk};
 
 pub(super) const MAX_CONCURRENT_DELETES: usize = 16;
 /// The most files in one page of a local folder's listing.
 const LOCAL_PAGE_FILES: usize = 10_000;
-/// Enough for S3's page of 1,000 keys, each of 1,024 escaped bytes.
-const MAX_LISTING_BYTES: usize = 8 << 20;
 
 /// One of a table's locations, with the access to it.
 pub(super) enum Folder<'a> {
     Local(PathBuf),
-    S3(&'a Location, Arc<dyn S3Access>),
+    InBucket(&'a Location, Bucket),
 }
 
-/// How a listing names a file: by its local path, or by its key in S3.
-pub(super) type FileKey = PathBuf;
+/// How a listing names a file: by its local path, or by its key in its bucket.
+pub(super) type FileKey = OsString;
 
 /// Part of a folder's listing.
 pub(super) struct Page {
@@ -38,48 +34,24 @@ pub(super) struct Page {
     pub next_token: Option<String>,
 }
 
-/// S3's answer to `ListObjectsV2`.
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct S3Listing {
-    /// Required, so that no other answer passes for an empty listing.
-    is_truncated: bool,
-    #[serde(default)]
-    contents: Vec<S3Object>,
-    next_continuation_token: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct S3Object {
-    key: String,
-}
-
 /// The name that a file has in its folder's listing.
-pub(super) fn key_of(file: &Location) -> Option<FileKey> {
-    let s3_key = file.in_s3().map(|(_bucket, key)| key);
-    file.local_path().or(s3_key).map(PathBuf::from)
+pub(super) fn key_of(file: &Location) -> FileKey {
+    let (_, _, key) = file.parts();
+    file.local_path().unwrap_or(key).into()
 }
 
 impl TableFiles<'_> {
     /// Deletes one of the table's files by its path. A file that is not there counts as deleted.
     pub(super) async fn delete_file(&self, path: &str) -> Result<()> {
-        let deleting = async {
-            match self.resolve(path).await? {
-                ResolvedFile::S3(file) => {
-                    let request = S3Request::new(Method::DELETE, &file);
-                    self.send_s3(path, request).await.map(drop)
-                }
-                ResolvedFile::Local(file) => delete_local(&file).await,
-            }
-        };
-        self.with_deadline(Box::pin(deleting)).await
+        let file = self.store.locate(path).await?;
+        let deleting = unless_missing(file.objects.delete(&file.key));
+        self.store.ask(path, deleting).await
     }
 
     /// Deletes a file that a listing gave. A link is deleted, and not what it points at.
     pub(super) async fn delete_listed(&self, folder: &Folder<'_>, key: &FileKey) -> Result<()> {
-        let Folder::S3(location, access) = folder else {
-            return delete_local(key).await;
+        let Folder::InBucket(_, bucket) = folder else {
+            return delete_local(key.as_ref()).await;
         };
 
         let key = key.to_string_lossy();
@@ -90,13 +62,9 @@ impl TableFiles<'_> {
                 "{name} has a `.` or `..` in its key"
             )));
         }
-
-        let request = S3Request {
-            target: S3Target::Key(&key),
-            ..S3Request::new(Method::DELETE, location)
-        };
-        self.send_s3_with(access.as_ref(), &key, request).await?;
-        Ok(())
+        let path = keys::to_path(&key);
+        let deleting = unless_missing(bucket.objects.delete(&path));
+        self.store.ask(&key, deleting).await
     }
 
     /// Lists one page of the files in a folder, at any depth.
@@ -106,10 +74,9 @@ impl TableFiles<'_> {
         token: Option<&str>,
     ) -> Result<Page> {
         match folder {
-            Folder::S3(location, access) => {
-                let (_bucket, folder_key) = location.in_s3().unwrap_or_default();
-                let prefix = format!("{folder_key}/");
-                self.list_s3(location, access.as_ref(), &prefix, token)
+            Folder::InBucket(location, bucket) => {
+                let (_, _, folder_key) = location.parts();
+                self.list_bucket(bucket, &format!("{folder_key}/"), token)
                     .await
             }
             Folder::Local(path) => {
@@ -138,8 +105,8 @@ impl TableFiles<'_> {
     pub(super) async fn contains_file(&self, folder: &Folder<'_>, key: &FileKey) -> Result<bool> {
         let path = key.to_string_lossy();
         match folder {
-            Folder::S3(location, access) => {
-                let page = self.list_s3(location, access.as_ref(), &path, None).await?;
+            Folder::InBucket(_, bucket) => {
+                let page = self.list_bucket(bucket, &path, None).await?;
                 Ok(page.files.contains(key))
             }
             Folder::Local(_) => on_disk(tokio::fs::try_exists(key))
@@ -148,46 +115,45 @@ impl TableFiles<'_> {
         }
     }
 
-    /// Lists one page of the keys that begin with `prefix`, in the bucket of `location`.
-    async fn list_s3(
+    /// Lists one page of the keys that begin with `prefix`.
+    async fn list_bucket(
         &self,
-        location: &Location,
-        access: &dyn S3Access,
+        bucket: &Bucket,
         prefix: &str,
         token: Option<&str>,
     ) -> Result<Page> {
-        let request = S3Request {
-            target: S3Target::Listing { prefix, token },
-            max_answer: MAX_LISTING_BYTES,
-            ..S3Request::new(Method::GET, location)
+        let options = PaginatedListOptions {
+            page_token: token.map(str::to_owned),
+            ..PaginatedListOptions::default()
         };
-        let reply = self
-            .send_s3_with(access, location.as_str(), request)
+        let listing = bucket.listings.list_paginated(Some(prefix), options);
+        let page = self
+            .store
+            .ask(prefix.trim_end_matches('/'), listing)
             .await?;
-        let S3Listing {
-            is_truncated,
-            contents,
-            next_continuation_token,
-        } = quick_xml::de::from_reader(&reply.body[..]).map_err(|error| {
-            FileError::Invalid(format!("the store's listing cannot be read: {error}"))
-        })?;
 
-        let lacks_token = is_truncated && next_continuation_token.is_none();
-        let has_other_keys = contents
-            .iter()
-            .any(|object| !object.key.starts_with(prefix));
-        if lacks_token || has_other_keys {
+        let objects = page.result.objects.iter();
+        let keys: Vec<_> = objects
+            .map(|file| keys::from_path(&file.location))
+            .collect();
+        if keys.iter().any(|key| !key.starts_with(prefix)) {
             return Err(FileError::Invalid(
                 "the store's listing is not the one that was asked for".to_owned(),
             ));
         }
         Ok(Page {
-            files: contents
-                .into_iter()
-                .map(|object| object.key.into())
-                .collect(),
-            next_token: next_continuation_token.filter(|_| is_truncated),
+            files: keys.into_iter().map(FileKey::from).collect(),
+            next_token: page.page_token.filter(|token| !token.is_empty()),
         })
+    }
+}
+
+async fn unless_missing(
+    deleting: impl Future<Output = object_store::Result<()>>,
+) -> object_store::Result<()> {
+    match deleting.await {
+        Err(object_store::Error::NotFound { .. }) => Ok(()),
+        outcome => outcome,
     }
 }
 
@@ -214,7 +180,7 @@ fn list_local(root: PathBuf) -> io::Result<Vec<FileKey>> {
             if entry.file_type()?.is_dir() {
                 folders.push(entry.path());
             } else {
-                files.push(entry.path());
+                files.push(entry.path().into());
             }
             if files.len() >= LOCAL_PAGE_FILES {
                 return Ok(files);

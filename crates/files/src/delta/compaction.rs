@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use icefront_core::rules::Content::{Data, EqualityDeletes, PositionDeletes};
 use icefront_core::rules::{Compaction, FileStats, Inspection};
 
-use super::changes::{FileChanges, is_delete_manifest, manifests_only_in};
-use super::rows::{KeyMatches, listed_rows, live_rows};
+use super::changes::{FileChanges, manifests_only_in};
+use super::metrics_for;
+use super::rows::{KeyMatches, live_rows};
 use crate::TableFiles;
 use crate::fault::Result;
-use crate::manifest::{ManifestEntry, total_rows};
-use crate::manifest_list::SnapshotManifests;
+use crate::manifest::{ManifestEntry, Metrics, SnapshotManifests, listed_rows, total_rows};
 
 impl TableFiles<'_> {
     /// The change from `before` to `after` as a compaction. `None` if the number of rows changes.
@@ -21,22 +21,22 @@ impl TableFiles<'_> {
         after: &SnapshotManifests,
         inspection: &Inspection,
     ) -> Result<Option<Compaction>> {
-        let column_ids = inspection.columns().unwrap_or_default();
+        let metrics = metrics_for(inspection);
         let old_manifests = manifests_only_in(before, after);
         let new_manifests = manifests_only_in(after, before);
-        let new_entries = self.live_entries(&new_manifests, &column_ids).await?;
+        let new_entries = self.store.live_entries(&new_manifests, &metrics).await?;
 
         // It may replace thousands of manifests. Most often, their list says enough about them.
-        let involves_deletes = old_manifests.iter().copied().any(is_delete_manifest)
-            || new_entries.iter().any(|entry| entry.stats.content != Data);
+        let involves_deletes = old_manifests.iter().any(|manifest| manifest.has_deletes)
+            || new_entries.iter().any(|entry| entry.file.content != Data);
         let counts_match = !involves_deletes
             && listed_rows(old_manifests.iter().copied()) == Some(total_rows(&new_entries));
-        let new_files: Vec<_> = new_entries.iter().map(|entry| &entry.stats).collect();
-        if counts_match && inspection.accepts(&new_files) {
+        let new_files = to_stats(&new_entries);
+        if counts_match && inspection.accepts(&new_files.iter().collect::<Vec<_>>()) {
             return Ok(Some(Compaction::default()));
         }
 
-        let old_entries = self.live_entries(&old_manifests, &column_ids).await?;
+        let old_entries = self.store.live_entries(&old_manifests, &metrics).await?;
         let changes = FileChanges::between(old_entries, new_entries);
         let keeps_rows = counts_match
             || (only_rewrites_deletes(&changes)
@@ -46,8 +46,8 @@ impl TableFiles<'_> {
             return Ok(None);
         }
         Ok(Some(Compaction {
-            removed: into_stats(changes.removed),
-            added: into_stats(changes.added),
+            removed: to_stats(&changes.removed),
+            added: to_stats(&changes.added),
         }))
     }
 
@@ -61,9 +61,12 @@ impl TableFiles<'_> {
         let mut delete_manifests = Vec::new();
         if !files.is_empty() {
             let manifests = before.with_live_files();
-            delete_manifests.extend(manifests.filter(|manifest| is_delete_manifest(manifest)));
+            delete_manifests.extend(manifests.filter(|manifest| manifest.has_deletes));
         }
-        let deletes = self.live_entries(&delete_manifests, &[]).await?;
+        let deletes = self
+            .store
+            .live_entries(&delete_manifests, &Metrics::None)
+            .await?;
         files.extend(&deletes);
 
         let were_live = live_rows(&files, KeyMatches::OneRow);
@@ -79,17 +82,17 @@ impl TableFiles<'_> {
     ) -> Result<bool> {
         let mut uncovered_files: HashSet<_> = changes
             .removed_of(PositionDeletes)
-            .filter_map(|delete| delete.referenced_file)
+            .filter_map(|delete| delete.file.referenced_file())
             .collect();
         for delete in changes.added_of(PositionDeletes) {
             // A delete file that names no one data file may cover any of them.
-            let Some(file_id) = delete.referenced_file else {
+            let Some(path) = delete.file.referenced_file() else {
                 return Ok(false);
             };
-            uncovered_files.remove(&file_id);
+            uncovered_files.remove(path);
         }
-        for file in changes.removed_of(Data) {
-            uncovered_files.remove(&file.file_id);
+        for data in changes.removed_of(Data) {
+            uncovered_files.remove(data.file.path.as_bytes());
         }
         if uncovered_files.is_empty() {
             return Ok(false);
@@ -97,12 +100,15 @@ impl TableFiles<'_> {
 
         let data_manifests: Vec<_> = after
             .with_live_files()
-            .filter(|manifest| !is_delete_manifest(manifest))
+            .filter(|manifest| !manifest.has_deletes)
             .collect();
-        let data_files = self.live_entries(&data_manifests, &[]).await?;
+        let data_files = self
+            .store
+            .live_entries(&data_manifests, &Metrics::None)
+            .await?;
         Ok(data_files
             .iter()
-            .any(|file| uncovered_files.contains(&file.file_id)))
+            .any(|data| uncovered_files.contains(data.file.path.as_bytes())))
     }
 }
 
@@ -127,15 +133,15 @@ fn only_rewrites_deletes(changes: &FileChanges) -> bool {
     // `None` stands for a delete file that may be for any data file.
     let referenced_before: HashSet<_> = changes
         .removed_of(PositionDeletes)
-        .map(|delete| delete.referenced_file)
+        .map(|delete| delete.file.referenced_file())
         .collect();
     changes.added_of(PositionDeletes).all(|delete| {
-        delete.referenced_file.is_none()
-            || referenced_before.contains(&delete.referenced_file)
+        delete.file.referenced_file().is_none()
+            || referenced_before.contains(&delete.file.referenced_file())
             || referenced_before.contains(&None)
     })
 }
 
-fn into_stats(entries: Vec<ManifestEntry>) -> Vec<FileStats> {
-    entries.into_iter().map(|entry| entry.stats).collect()
+fn to_stats(entries: &[ManifestEntry]) -> Vec<FileStats> {
+    entries.iter().map(|entry| entry.file.to_stats()).collect()
 }

@@ -4,15 +4,16 @@
 
 mod changes;
 mod compaction;
+mod nans;
 mod rows;
 
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::{Content, Delta, Inspection};
 
-use self::changes::{FileChanges, is_delete_manifest, manifests_only_in};
+use self::changes::{FileChanges, manifests_only_in};
 use crate::TableFiles;
 use crate::fault::Result;
-use crate::manifest_list::SnapshotManifests;
+use crate::manifest::{Metrics, SnapshotManifests};
 
 /// Part of a branch's move: one snapshot whose operation is `replace`, or a run of other snapshots.
 struct Step {
@@ -50,6 +51,12 @@ fn split_into_steps(table: &TableState, from: Option<i64>, to: Option<i64>) -> V
         .collect()
 }
 
+/// The statistics that the rules of an inspection look at.
+fn metrics_for(inspection: &Inspection) -> Metrics {
+    let ids = inspection.columns().unwrap_or_default().into_iter();
+    Metrics::Of(ids.filter_map(|id| id.try_into().ok()).collect())
+}
+
 impl TableFiles<'_> {
     /// What moving a branch between two snapshots changes. It reads only as much as the rules of
     /// `inspection` need.
@@ -83,13 +90,13 @@ impl TableFiles<'_> {
             } else {
                 delta.only_compacts = false;
                 delta.has_false_compaction |= step.is_replace;
-                self.add_changes(&mut delta, &before, &after, inspection)
+                self.add_changes(&mut delta, table, &before, &after, inspection)
                     .await?;
             }
             before = after;
         }
 
-        self.count_rows(&mut delta, &first, &last, inspection)
+        self.estimate_rows(&mut delta, &first, &last, inspection)
             .await?;
         Ok(delta)
     }
@@ -98,6 +105,7 @@ impl TableFiles<'_> {
     async fn add_changes(
         &self,
         delta: &mut Delta,
+        table: &TableState,
         before: &SnapshotManifests,
         after: &SnapshotManifests,
         inspection: &Inspection,
@@ -110,24 +118,25 @@ impl TableFiles<'_> {
             return Ok(());
         }
 
-        let column_ids = inspection.columns();
         let mut new_manifests = manifests_only_in(after, before);
         // New data files matter only if a rule looks at them, or if they may be old ones moved.
-        if old_manifests.is_empty() && column_ids.is_none() {
-            new_manifests.retain(|manifest| is_delete_manifest(manifest));
+        if old_manifests.is_empty() && inspection.columns().is_none() {
+            new_manifests.retain(|manifest| manifest.has_deletes);
         }
 
-        let column_ids = column_ids.unwrap_or_default();
-        let old_entries = self.live_entries(&old_manifests, &[]).await?;
-        let new_entries = self.live_entries(&new_manifests, &column_ids).await?;
+        let metrics = metrics_for(inspection);
+        let (old_entries, new_entries) = tokio::try_join!(
+            self.store.live_entries(&old_manifests, &Metrics::None),
+            self.store.live_entries(&new_manifests, &metrics)
+        )?;
         let changes = FileChanges::between(old_entries, new_entries);
 
         for entry in changes.removed_of(Content::Data) {
             delta.removes_files = true;
-            delta.rows_removed = delta.rows_removed.saturating_add(entry.stats.rows);
+            delta.rows_removed = delta.rows_removed.saturating_add(entry.file.rows);
         }
-        let added = changes.added.into_iter().map(|entry| entry.stats);
-        delta.added.extend(added);
+        let added = self.with_nan_counts(table, changes.added, inspection);
+        delta.added.extend(added.await?);
         Ok(())
     }
 }

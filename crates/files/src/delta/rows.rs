@@ -3,15 +3,15 @@
 
 use std::collections::HashMap;
 
-use iceberg::spec::{ManifestContentType, ManifestFile};
 use icefront_core::rules::Content::{Data, EqualityDeletes, PositionDeletes};
 use icefront_core::rules::{Delta, Inspection, RowCount};
 
-use super::changes::{is_delete_manifest, with_content};
+use super::changes::with_content;
 use crate::TableFiles;
 use crate::fault::Result;
-use crate::manifest::{ManifestEntry, total_rows};
-use crate::manifest_list::SnapshotManifests;
+use crate::manifest::{
+    ManifestEntry, ManifestFile, Metrics, SnapshotManifests, listed_rows, total_rows,
+};
 
 /// How many rows one equality delete is taken to remove at most.
 #[derive(Clone, Copy)]
@@ -20,25 +20,15 @@ pub(super) enum KeyMatches {
     AnyNumber,
 }
 
-/// The rows in these manifests, according to their list. A list of format 1 need not say.
-pub(super) fn listed_rows<'m>(
-    manifests: impl IntoIterator<Item = &'m ManifestFile>,
-) -> Option<u64> {
-    let mut rows = 0u64;
-    for manifest in manifests {
-        rows = rows.checked_add(manifest.added_rows_count?)?;
-        rows = rows.checked_add(manifest.existing_rows_count?)?;
-    }
-    Some(rows)
-}
-
 /// The live rows of the data files among `files`, after the delete files among them are applied.
 pub(super) fn live_rows(files: &[&ManifestEntry], key_matches: KeyMatches) -> RowCount {
     let files_of = |content| with_content(files.iter().copied(), content);
 
     let mut deletes_by_file = HashMap::<_, Vec<&ManifestEntry>>::new();
     for delete in files_of(PositionDeletes) {
-        let deletes = deletes_by_file.entry(delete.referenced_file).or_default();
+        let deletes = deletes_by_file
+            .entry(delete.file.referenced_file())
+            .or_default();
         deletes.push(delete);
     }
     // A position delete applies to files that are no newer than it.
@@ -55,16 +45,16 @@ pub(super) fn live_rows(files: &[&ManifestEntry], key_matches: KeyMatches) -> Ro
 
     let mut count = RowCount::default();
     let mut rows_that_keys_may_match = 0u64;
-    for file in files_of(Data) {
-        let deletes = || position_deletes(Some(file.file_id), file.sequence_number);
+    for data in files_of(Data) {
+        let deletes = || position_deletes(Some(data.file.path.as_bytes()), data.sequence_number);
         // Two delete files may name the same rows, so only the largest is sure to count.
-        let surely_deleted = deletes().map(|delete| delete.stats.rows).max().unwrap_or(0);
-        let most = file.stats.rows.saturating_sub(surely_deleted);
-        let least = file.stats.rows.saturating_sub(total_rows(deletes()));
+        let surely_deleted = deletes().map(|delete| delete.file.rows).max().unwrap_or(0);
+        let most = data.file.rows.saturating_sub(surely_deleted);
+        let least = data.file.rows.saturating_sub(total_rows(deletes()));
         count.most = count.most.saturating_add(most);
         count.least = count.least.saturating_add(least);
 
-        if newest_equality_delete.is_some_and(|newest| newest > file.sequence_number) {
+        if newest_equality_delete.is_some_and(|newest| newest > data.sequence_number) {
             rows_that_keys_may_match = rows_that_keys_may_match.saturating_add(least);
         }
     }
@@ -89,35 +79,38 @@ pub(super) fn live_rows(files: &[&ManifestEntry], key_matches: KeyMatches) -> Ro
 
 /// The live entries of the manifests that have been read so far.
 #[derive(Default)]
-struct ReadManifests<'l> {
-    by_path: HashMap<&'l str, Vec<ManifestEntry>>,
+struct ReadManifests {
+    by_path: HashMap<String, Vec<ManifestEntry>>,
 }
 
-impl<'l> ReadManifests<'l> {
-    /// Reads the manifests of one content type. One that is in both lists is read once.
+impl ReadManifests {
+    /// Reads the manifests of deletes, or those of data. One that is in both lists is read once.
     async fn read(
         &mut self,
         files: &TableFiles<'_>,
-        lists: [&'l SnapshotManifests; 2],
-        content: ManifestContentType,
+        lists: [&SnapshotManifests; 2],
+        of_deletes: bool,
     ) -> Result<()> {
         let mut wanted: Vec<_> = lists
             .into_iter()
             .flat_map(SnapshotManifests::with_live_files)
-            .filter(|manifest| manifest.content == content)
+            .filter(|manifest| manifest.has_deletes == of_deletes)
             .collect();
-        wanted.sort_by_key(|manifest| &manifest.manifest_path);
-        wanted.dedup_by_key(|manifest| &manifest.manifest_path);
+        wanted.sort_by_key(|manifest| &manifest.path);
+        wanted.dedup_by_key(|manifest| &manifest.path);
 
-        let entries = files.live_entries_of_each(&wanted, &[]).await?;
-        let paths = wanted.into_iter().map(|manifest| &*manifest.manifest_path);
-        self.by_path.extend(paths.zip(entries));
-        Ok(())
+        let keep = |manifest: &ManifestFile, entries| {
+            self.by_path.insert(manifest.path.clone(), entries);
+        };
+        let store = &files.store;
+        store
+            .live_entries_of_each(&wanted, &Metrics::None, keep)
+            .await
     }
 
     fn entries_of(&self, list: &SnapshotManifests) -> Vec<&ManifestEntry> {
         list.with_live_files()
-            .filter_map(|manifest| self.by_path.get(&*manifest.manifest_path))
+            .filter_map(|manifest| self.by_path.get(&*manifest.path))
             .flatten()
             .collect()
     }
@@ -126,13 +119,13 @@ impl<'l> ReadManifests<'l> {
     fn rough_count(&self, list: &SnapshotManifests) -> Option<RowCount> {
         let data_manifests = list
             .with_live_files()
-            .filter(|manifest| !is_delete_manifest(manifest));
+            .filter(|manifest| !manifest.has_deletes);
         let most = listed_rows(data_manifests)?;
 
         let deletes = self.entries_of(list);
         let has_equality_deletes = deletes
             .iter()
-            .any(|delete| delete.stats.content == EqualityDeletes);
+            .any(|delete| delete.file.content == EqualityDeletes);
         let least = if has_equality_deletes {
             0
         } else {
@@ -149,7 +142,7 @@ impl<'l> ReadManifests<'l> {
 
 impl TableFiles<'_> {
     /// Counts the rows before and after a move, no more closely than the rules need.
-    pub(super) async fn count_rows(
+    pub(super) async fn estimate_rows(
         &self,
         delta: &mut Delta,
         before: &SnapshotManifests,
@@ -162,9 +155,8 @@ impl TableFiles<'_> {
 
         let lists = [before, after];
         let mut manifests = ReadManifests::default();
-        manifests
-            .read(self, lists, ManifestContentType::Deletes)
-            .await?;
+        let of_deletes = true;
+        manifests.read(self, lists, of_deletes).await?;
         delta.rows_before = manifests.rough_count(before);
         delta.rows_after = manifests.rough_count(after);
         // With no deletes, the rough count is exact.
@@ -172,9 +164,7 @@ impl TableFiles<'_> {
             return Ok(());
         }
 
-        manifests
-            .read(self, lists, ManifestContentType::Data)
-            .await?;
+        manifests.read(self, lists, !of_deletes).await?;
         delta.rows_before = Some(manifests.close_count(before));
         delta.rows_after = Some(manifests.close_count(after));
         Ok(())

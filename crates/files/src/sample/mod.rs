@@ -3,31 +3,30 @@
 //! The rows come from the table's newest files, since the fewest deletes can apply to those.
 
 mod cells;
-mod decode;
-mod deletes;
-mod live_files;
-mod types;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use iceberg::spec::{DataContentType, DataFile, DataFileFormat, ManifestContentType};
+use arrow_array::RecordBatch;
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::columns::sql_type;
 use icefront_core::protocol::table_state::TableState;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 
-use self::decode::{MAX_SAMPLE_BYTES, Row, RowDecoder, size_of_row};
-use self::live_files::LiveFile;
-use self::types::replace_unsupported_types;
 use crate::TableFiles;
-use crate::fault::{FileError, Result, quoted_name};
-use crate::parquet::FetchedFile;
+use crate::fault::{FileError, Result};
+use crate::manifest::Metrics;
+use crate::read::{DeleteIndex, RowReader, ScanTask};
+use crate::store::{Store, decoding};
+use crate::table::{Field, Table};
 
-/// How many of a manifest's files are looked at, beyond one for each row. Some have no rows left.
-const SPARE_FILES: usize = 100;
+/// Roughly the most JSON that a sample has. It then has fewer rows than were asked for.
+const MAX_SAMPLE_BYTES: usize = 4 << 20;
+/// The fewest rows that are decoded at a time, since any number may have been deleted.
+const MIN_BATCH_ROWS: usize = 256;
 
 // Some rows of a table. The doc comments here are part of the OpenAPI document.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
@@ -48,130 +47,133 @@ pub struct SampleColumn {
     pub r#type: String,
 }
 
+/// A sample that is being filled. It goes with the thread that fills it, and so does its slot.
+struct Sampler {
+    sample: Sample,
+    table: Table,
+    columns: Vec<Field>,
+    limit: usize,
+    size: usize,
+    _slot: Option<OwnedSemaphorePermit>,
+}
+
 impl TableFiles<'_> {
     /// Reads up to `limit` rows of `main`, or fewer if they are very large.
-    pub async fn sample(&self, table: &TableState, limit: usize) -> Result<Sample> {
-        let (mut sample, decoder) = prepare(table)?;
-        let waiting = async { Ok(self.files.sample_slots.acquire().await) };
-        let _slot = self.with_deadline(waiting).await?;
+    pub async fn sample(&self, state: &TableState, limit: usize) -> Result<Sample> {
+        if state.has_read_restrictions {
+            let reason = "the upstream restricts which of its rows or values may be read";
+            return Err(FileError::Unreachable(reason.to_owned()));
+        }
+        let store = &self.store;
+        let waiting = async { Ok(self.files.sample_slots.clone().acquire_owned().await.ok()) };
+        let slot = store.allowance.in_time(waiting).await?;
+        let mut sampler = Sampler::new(state, limit, slot)?;
 
-        let list = self.manifest_list(table, table.head(MAIN)).await?;
-        let (mut data_manifests, delete_manifests): (Vec<_>, Vec<_>) = list
+        let list = self.manifest_list(state, state.head(MAIN)).await?;
+        let (mut unread_deletes, mut data_manifests): (Vec<_>, Vec<_>) = list
             .with_live_files()
-            .partition(|manifest| manifest.content == ManifestContentType::Data);
+            .partition(|manifest| manifest.has_deletes);
         data_manifests.sort_by_key(|manifest| Reverse(manifest.min_sequence_number));
 
-        // By their manifest's index. A manifest is read once a data file is old enough to need it.
-        let mut delete_files = HashMap::new();
-        let mut size = 0;
+        let mut deletes = DeleteIndex::default();
         for manifest in data_manifests {
-            // A manifest that records what a commit removed may begin with any number of those.
-            let removed_files = manifest.deleted_files_count.unwrap_or(0) as usize;
-            let max_entries = limit + SPARE_FILES + removed_files;
-
-            for data_file in self.live_files(manifest, max_entries).await? {
-                for (index, delete_manifest) in delete_manifests.iter().enumerate() {
-                    let may_apply = delete_manifest.sequence_number >= data_file.sequence_number;
-                    if may_apply && !delete_files.contains_key(&index) {
-                        let files = self.live_files(delete_manifest, usize::MAX).await?;
-                        delete_files.insert(index, files);
-                    }
-                }
-
-                let deletes = deletes::applying_to(&data_file, delete_files.values().flatten());
-                let wanted = limit - sample.rows.len();
-                for row in self
-                    .read_rows(&decoder, &data_file, &deletes, wanted)
-                    .await?
-                {
-                    size += size_of_row(&row);
-                    sample.rows.push(row);
-                    if sample.rows.len() == limit || size > MAX_SAMPLE_BYTES {
-                        return Ok(sample);
-                    }
-                }
+            let files = store.live_entries(&[manifest], &Metrics::None).await?;
+            // A manifest of deletes is read once a data file is old enough to need it.
+            let oldest = files.iter().map(|file| file.sequence_number).min();
+            let needed: Vec<_> = unread_deletes
+                .extract_if(.., |later| {
+                    oldest.is_some_and(|n| later.sequence_number >= n)
+                })
+                .collect();
+            for delete in store.live_entries(&needed, &Metrics::None).await? {
+                deletes.add(&sampler.table, Arc::new(delete))?;
             }
-        }
-        Ok(sample)
-    }
 
-    /// Reads the first `limit` rows of a data file that `deletes` leave.
-    async fn read_rows(
-        &self,
-        decoder: &RowDecoder,
-        data_file: &LiveFile,
-        deletes: &[&LiveFile],
-        limit: usize,
-    ) -> Result<Vec<Row>> {
-        let mut rows_to_fetch = limit as u64;
-        for delete in deletes {
-            let most_deleted = match delete.file.content_type() {
-                DataContentType::PositionDeletes => delete.file.record_count(),
-                _ => u64::MAX,
+            let fill = move |store: &Store| {
+                let table = &sampler.table;
+                let tasks = files
+                    .into_iter()
+                    .map(|file| deletes.task(table, file.into()));
+                let (rows, size) = sampler.read(store, tasks)?;
+                sampler.sample.rows.extend(rows);
+                sampler.size += size;
+                Ok((sampler, deletes))
             };
-            rows_to_fetch = rows_to_fetch.saturating_add(most_deleted);
-        }
-
-        let fetched_data = self.fetch(&data_file.file, rows_to_fetch).await?;
-        let mut fetched_deletes = Vec::new();
-        for delete in deletes {
-            fetched_deletes.push(self.fetch(&delete.file, u64::MAX).await?);
-        }
-
-        let task = decoder.scan_task(data_file, deletes);
-        let decoder = decoder.clone();
-        let work = move || decoder.decode(task?, fetched_data, fetched_deletes, limit);
-        self.decode(data_file.file.file_path(), work).await
-    }
-
-    /// Fetches the first `rows` of a Parquet file, or a deletion vector.
-    async fn fetch(&self, file: &DataFile, rows: u64) -> Result<FetchedFile> {
-        let path = file.file_path();
-        let unsigned = |number: Option<i64>| u64::try_from(number?).ok();
-        let blob_offset = unsigned(file.content_offset());
-        let blob_size = unsigned(file.content_size_in_bytes());
-        match (file.file_format(), blob_offset, blob_size) {
-            (DataFileFormat::Parquet, ..) => {
-                self.fetch_parquet(path, file.file_size_in_bytes(), rows)
-                    .await
+            (sampler, deletes) = store.on_thread(fill).await?;
+            if sampler.is_full(0, 0) {
+                break;
             }
-            (DataFileFormat::Puffin, Some(offset), Some(size)) => {
-                self.fetch_blob(path, offset..offset + size).await
-            }
-            (format, ..) => Err(FileError::Invalid(format!(
-                "{} is {format}, and a sample reads only Parquet",
-                quoted_name(path)
-            ))),
         }
+        Ok(sampler.sample)
     }
 }
 
-/// Makes a sample that has its columns and no rows yet, and a decoder for those columns.
-fn prepare(table: &TableState) -> Result<(Sample, RowDecoder)> {
-    let mut sample = Sample {
-        snapshot: table.head(MAIN).map(|id| id.to_string()),
-        ..Sample::default()
-    };
-
-    let schema = table.layout.current_schema();
-    let mut fields = Vec::new();
-    for column in schema.iter().flat_map(|schema| &schema.fields) {
-        let mut field = json!(column);
-        field["initial-default"] = column.initial_default.clone().unwrap_or_default();
-        let is_unsupported = replace_unsupported_types(&mut field);
-        if is_unsupported {
-            sample.left_out.push(column.name.clone());
-            continue;
+impl Sampler {
+    fn new(state: &TableState, limit: usize, slot: Option<OwnedSemaphorePermit>) -> Result<Self> {
+        let table = Table::new(state)?;
+        let mut sample = Sample {
+            snapshot: state.head(MAIN).map(|id| id.to_string()),
+            ..Sample::default()
+        };
+        let mut columns = Vec::new();
+        let schema = state.layout.current_schema();
+        let declared = schema.iter().flat_map(|schema| &schema.fields);
+        for (column, field) in declared.zip(table.columns()) {
+            let name = column.name.clone();
+            if field.kind.is_decoded() {
+                let r#type = sql_type(&column.iceberg_type).name;
+                sample.columns.push(SampleColumn { name, r#type });
+                columns.push(field.clone());
+            } else {
+                sample.left_out.push(name);
+            }
         }
-        fields.push(field);
-        sample.columns.push(SampleColumn {
-            name: column.name.clone(),
-            r#type: sql_type(&column.iceberg_type).name,
-        });
+        Ok(Self {
+            sample,
+            table,
+            columns,
+            limit,
+            size: 0,
+            _slot: slot,
+        })
     }
 
-    let name_mapping = table.properties.get("schema.name-mapping.default");
-    let decoder = RowDecoder::new(&fields, name_mapping.map(String::as_str))
-        .map_err(|error| FileError::Invalid(format!("the schema cannot be read: {error}")))?;
-    Ok((sample, decoder))
+    /// Whether the sample would be full with this many more rows and bytes.
+    fn is_full(&self, rows: usize, size: usize) -> bool {
+        self.sample.rows.len() + rows >= self.limit || self.size + size > MAX_SAMPLE_BYTES
+    }
+
+    /// Reads as many rows of these files as the sample has room for. Returns their size too.
+    fn read(
+        &self,
+        store: &Store,
+        tasks: impl Iterator<Item = Result<ScanTask>>,
+    ) -> Result<(Vec<Vec<Value>>, usize)> {
+        let mut reader = RowReader::new(store, &self.table, self.columns.clone())
+            .with_batch_rows(self.limit.max(MIN_BATCH_ROWS));
+        let mut rows = Vec::new();
+        let mut size = 0;
+        for task in tasks {
+            let task = task?;
+            for batch in reader.open(&task)? {
+                let batch = batch?;
+                for position in 0..batch.num_rows() {
+                    let row = decoding(&task.data.file.path, || self.to_row(&batch, position))?;
+                    size += json!(row).to_string().len();
+                    rows.push(row);
+                    if self.is_full(rows.len(), size) {
+                        return Ok((rows, size));
+                    }
+                }
+            }
+        }
+        Ok((rows, size))
+    }
+
+    fn to_row(&self, batch: &RecordBatch, position: usize) -> anyhow::Result<Vec<Value>> {
+        let columns = self.columns.iter().zip(batch.columns());
+        columns
+            .map(|(field, values)| cells::to_json(&field.kind, &values.slice(position, 1)))
+            .collect()
+    }
 }

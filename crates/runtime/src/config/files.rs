@@ -15,10 +15,11 @@ section! {
         max_file: ByteSize = ByteSize::mib(32),
         max_bytes: ByteSize = ByteSize::mib(256),
         bytes_in_flight: ByteSize = ByteSize::mib(768),
-        max_reads: usize = 1000,
+        max_reads: usize = 200_000,
         #[serde(with = "humantime_serde")]
         timeout: Duration = Duration::from_secs(20),
         cache: ByteSize = ByteSize::mib(32),
+        count_rows: bool = true,
     }
 }
 

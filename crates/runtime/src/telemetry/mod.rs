@@ -79,15 +79,15 @@ mod tests {
             ("info", [false, true, false, true]),
             ("debug", [true, true, false, true]),
             ("TRACE", [true, true, false, true]),
-            ("debug,apache_avro=debug", [true, true, true, true]),
+            ("debug,object_store=debug", [true, true, true, true]),
         ] {
             let logs = tracing_subscriber::registry().with(super::filter(level).unwrap());
             let written = tracing::subscriber::with_default(logs, || {
                 [
                     enabled!(target: "icefront_files::store", Level::DEBUG),
                     enabled!(target: "icefront::server", Level::INFO),
-                    enabled!(target: "apache_avro::schema", Level::DEBUG),
-                    enabled!(target: "apache_avro::schema", Level::WARN),
+                    enabled!(target: "object_store::client", Level::DEBUG),
+                    enabled!(target: "object_store::client", Level::WARN),
                 ]
             });
             assert_eq!(written, expected, "{level}");

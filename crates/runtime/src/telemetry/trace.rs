@@ -83,6 +83,10 @@ impl Trace {
         CURRENT.scope(self, work)
     }
 
+    pub fn current() -> Option<Arc<Self>> {
+        CURRENT.try_with(Arc::clone).ok()
+    }
+
     pub fn with_current<T>(read: impl FnOnce(&Self) -> T) -> Option<T> {
         CURRENT.try_with(|trace| read(trace)).ok()
     }

@@ -131,6 +131,61 @@ async fn a_replace_that_lists_no_files_empties_no_table() {
 }
 
 #[tokio::test]
+async fn an_append_may_merge_more_than_a_thousand_manifests() {
+    let (world, _) = World::with_orders(&[LOCAL]).await;
+    let small: Vec<_> = (0..1100)
+        .map(|at| described(&format!("s{at}"), 3, 0))
+        .collect();
+    world.rewrite("append", &[], &small).await.is(200);
+    world.admin.rule("append-only", ORDERS, json!({})).await;
+    world
+        .expect("ids", json!({"check": "between", "column": "id", "max": 3}))
+        .await;
+    let quality = world
+        .admin
+        .get("@/quality?on=main&on=sales&on=orders")
+        .await;
+    assert_eq!(quality.is(200)["results"][0]["detail"], "3300 rows");
+
+    let merge = async |kept: &[DataFile]| {
+        let loaded = world.orders().await;
+        let table: TableMetadata = serde_json::from_str(&loaded["metadata"].to_string()).unwrap();
+        let mut commit = insertion(&loaded, &[1]).await;
+        let id = snapshot_in(&mut commit)["snapshot-id"].as_i64().unwrap();
+        let path = format!("{}/metadata/{id}-merged.avro", table.location());
+        let output = FileIO::new_with_fs().new_output(path).unwrap();
+        let schema = table.current_schema().clone();
+        let spec = (**table.default_partition_spec()).clone();
+        let mut writer = ManifestWriterBuilder::new(output, Some(id), schema, spec).build_v2_data();
+        for file in kept {
+            writer
+                .add_existing_file(file.clone(), 1, 1, Some(1))
+                .unwrap();
+        }
+        let merged = writer.write_manifest_file().await.unwrap();
+        edit_manifest_list(&mut commit, |all| {
+            all.retain(|manifest| manifest.added_snapshot_id == id);
+            all.push(merged);
+        })
+        .await;
+        world.admin.post("$/orders", &commit).await
+    };
+    merge(&small[1..]).await.refused(403, "remove rows");
+    merge(&small).await.is(200);
+}
+
+#[tokio::test]
+async fn an_append_after_another_reads_only_its_own_list_and_manifest() {
+    let (world, _) = World::with_orders(&[LOCAL, ("files.max_reads", "2")]).await;
+    world
+        .expect("ids", json!({"check": "not-null", "column": "id"}))
+        .await;
+    for id in 0..3 {
+        world.admin.insert("orders", &[id]).await.is(200);
+    }
+}
+
+#[tokio::test]
 async fn a_replace_keeps_the_number_of_live_rows() {
     let (world, _) = World::with_orders(&[LOCAL, ("files.max_reads", "12")]).await;
     let small: Vec<_> = (0..20).map(|at| data(&format!("small{at}"), 1)).collect();
@@ -425,7 +480,9 @@ async fn a_list_that_is_huge_or_corrupt_is_refused_with_its_cause() {
     let mut bomb = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
     bomb.write_all(&vec![0; 2 << 20]).unwrap();
     let nulls = r#"{"type": "array", "items": "null"}"#;
-    let endless = r#"{"type": "record", "name": "r", "fields": [{"name": "next", "type": "r"}]}"#;
+    let record = |kind: &str| {
+        format!(r#"{{"type": "record", "name": "r", "fields": [{{"name": "x", "type": {kind}}}]}}"#)
+    };
     for (bytes, saying) in [
         (b"not avro".to_vec(), "not an Avro file"),
         (
@@ -437,13 +494,13 @@ async fn a_list_that_is_huge_or_corrupt_is_refused_with_its_cause() {
             "a block of it is larger",
         ),
         (
-            avro(nulls, "null", 1, &number(1 << 40)),
-            "too large or too deep",
+            avro(&record(nulls), "null", 1, &number(1 << 40)),
+            "take no room",
         ),
-        (avro(endless, "null", 1, b""), "too large or too deep"),
-        (avro(r#""null""#, "null", 1 << 40, b""), "files.max_bytes"),
+        (avro(&record(r#""r""#), "null", 1, b""), "unknown type"),
+        (avro(r#""null""#, "null", 1 << 40, b""), "take no room"),
         (
-            avro(r#""string""#, "null", 1, &number(1 << 30)),
+            avro(&record(r#""string""#), "null", 1, &number(1 << 30)),
             "ends too soon",
         ),
         (avro(nulls, "xz", 1, b""), "codec"),
