@@ -74,6 +74,11 @@ impl App {
         self.every_while_confirmed(config.reconciler.interval, |app| async move {
             app.components.datasets.finish_purges(&app.system).await;
         });
+        if config.files.count_rows {
+            self.every_while_confirmed(config.reconciler.interval, |app| async move {
+                let _ = app.components.datasets.count_due_tables(&app.system).await;
+            });
+        }
         self.every_while_confirmed(config.reconciler.interval * 12, |app| async move {
             let _ = app.prune().await;
         });

@@ -8,6 +8,7 @@
 //! the state that the permit was made for. A transition happens only if the two still agree.
 
 mod claims;
+mod counts;
 mod create;
 mod delete;
 mod details;

@@ -96,6 +96,8 @@ pub async fn who_wrote(
         std::cmp::Reverse((snapshot.sequence_number, snapshot.timestamp_ms))
     });
 
+    let counted = index.snapshot_rows(permit.dataset().id).await?;
+
     // Who wrote a shared table is its provider's business.
     let is_own = !permit.is_shared();
     let mut join = LedgerJoin::default();
@@ -108,14 +110,17 @@ pub async fn who_wrote(
                 .cloned()
         };
         let totals = Totals::from_summary(|key| snapshot.summary.get(key).cloned());
+        let exact_rows = totals
+            .exact_rows()
+            .or_else(|| *counted.get(&snapshot.snapshot_id)?);
         join.written.push(WrittenSnapshot {
             snapshot_id: snapshot.snapshot_id.to_string(),
             at: Millis(snapshot.timestamp_ms).into(),
             current: current_snapshot_id == Some(snapshot.snapshot_id),
             on_main: main.contains(&snapshot.snapshot_id),
             change: snapshot.summary.get("operation").cloned(),
-            rows: totals.rows,
-            rows_exact: totals.exact,
+            rows: exact_rows.or(totals.rows),
+            rows_exact: exact_rows.is_some(),
             operation_id: stamped("operation-id"),
             principal: stamped("principal"),
             status: None,
