@@ -18,6 +18,7 @@ mod commit;
 mod datasets;
 mod dev;
 mod features;
+mod files;
 mod fleet;
 mod http;
 mod index;

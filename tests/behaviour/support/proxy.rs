@@ -103,6 +103,8 @@ pub enum Fault {
     HoldAfter(Gate),
     /// Answers by itself.
     Answer(u16, String),
+    /// Answers by itself, with this status, header and body.
+    WithHeader(u16, &'static str, &'static str, &'static str),
     /// Answers 200 by itself, and states no length.
     Chunked(String),
     /// Answers by itself, once it has done some work.
@@ -262,6 +264,11 @@ impl Proxy {
             Some(Fault::LoseBefore) => return None,
             Some(Fault::StatusBefore(status)) => return own(*status, "fault"),
             Some(Fault::Answer(status, body)) => return own(*status, body),
+            Some(Fault::WithHeader(status, name, value, body)) => {
+                let mut answer = own(*status, body)?;
+                answer.headers_mut().insert(*name, value.parse().ok()?);
+                return Some(answer);
+            }
             Some(Fault::Chunked(body)) => {
                 let frames = stream::iter([Ok(Frame::data(Bytes::from(body.clone())))]);
                 return Some(Response::new(BodyExt::boxed(StreamBody::new(frames))));
