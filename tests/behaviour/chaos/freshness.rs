@@ -59,18 +59,16 @@ impl FreshnessChecker {
     }
 
     pub fn old_loads(&self) -> Vec<String> {
-        let State {
-            loads,
-            rewinds,
-            old,
-            ..
-        } = &*self.0.lock().unwrap();
+        self.0.lock().unwrap().old.clone()
+    }
+
+    pub fn assert_much_was_checked(&self) {
+        let State { loads, rewinds, .. } = &*self.0.lock().unwrap();
         println!("{loads} loads were checked, and {rewinds} more after a register or a repair");
         assert!(
             *loads > 0 && *rewinds > 0,
             "the run proved little of freshness"
         );
-        old.clone()
     }
 }
 

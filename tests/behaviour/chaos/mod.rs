@@ -5,6 +5,7 @@
 mod checker;
 mod feed;
 mod freshness;
+mod hasty_writers;
 mod late;
 mod rebased;
 mod rebuilds;
@@ -43,8 +44,6 @@ struct Run {
     /// first attempt by a space, so that the gateway cannot recognise it, and the upstream now and
     /// then confirms a table that has changed.
     sabotage: bool,
-    /// Whether writers are kept from waiting for other replicas, to test the checker.
-    hides_replicas: bool,
     /// A shell command that restarts the Index's server, in place of an outage that the test makes.
     restart: Option<String>,
 }
@@ -95,9 +94,6 @@ async fn start_world(run: &Run, receiver: &Receiver) -> (World, Relay) {
         (World::with(&settings).await, Relay::default())
     };
     relay.delay(1);
-    if run.hides_replicas {
-        relay.hide_replicas_from_writers();
-    }
     world
         .admin
         .post("~/namespaces", &json!({"namespace": ["aside"]}))
@@ -326,6 +322,7 @@ async fn run(run: Run) -> Vec<String> {
         .map(|worker| (worker.observations, worker.rebuilt))
         .unzip();
     let observations: Vec<Observation> = observations.into_iter().flatten().collect();
+    freshness.assert_much_was_checked();
     [
         checker::check(&world, &observations).await,
         rebased::check(&world, run.operations).await,
@@ -343,7 +340,6 @@ const SHORT: Run = Run {
     fault_odds: 10,
     freshness: "upstream",
     sabotage: false,
-    hides_replicas: false,
     restart: None,
 };
 
@@ -375,23 +371,6 @@ async fn the_checker_fails_when_resends_are_not_recognised_or_loads_are_old() {
     for expected in ["refused, but upstream", "an old load"] {
         assert!(
             findings.iter().any(|finding| finding.starts_with(expected)),
-            "{findings:?}"
-        );
-    }
-}
-
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs ICEFRONT_TEST_POSTGRES; .ci/run runs it"]
-async fn db_the_checker_fails_when_writers_do_not_wait_for_leases() {
-    let findings = run(Run {
-        freshness: "index",
-        hides_replicas: true,
-        ..SHORT
-    })
-    .await;
-    for expected in ["an old load", "read at once"] {
-        assert!(
-            findings.iter().any(|finding| finding.contains(expected)),
             "{findings:?}"
         );
     }

@@ -216,7 +216,7 @@ impl Worker {
         {}
     }
 
-    async fn append(
+    pub async fn append(
         &mut self,
         client: &Client,
         names: &[String],
@@ -419,7 +419,7 @@ impl Worker {
 
     /// Revokes the guest's grant, and tries to use it. A write must be refused on every replica at
     /// once. So must a read, or else from the time that the revoke's answer gives.
-    async fn revoke_and_try(&mut self, table: &str, label: String) {
+    pub async fn revoke_and_try(&mut self, table: &str, label: String) {
         let user = self.user.clone();
         let guest = self.guest.clone();
         let path = format!("$/{table}");

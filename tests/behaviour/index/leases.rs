@@ -1,29 +1,9 @@
 //! Loads go by a lease and ask the Index nothing, and writers wait for those leases.
 
+use crate::support::world::LONG_LEASES;
 use crate::support::*;
 
 const STALE_UNTIL: &str = "x-icefront-stale-until";
-
-/// Settings under which a replica hears of others' writes only after most of a second, so that a
-/// writer that does not wait shows.
-const LONG_LEASES: &[(&str, &str)] = &[
-    ("index.lease", "2s"),
-    ("index.poll_interval", "50s"),
-    ("cache.freshness", "index"),
-    ("cache.recheck", "1h"),
-];
-
-/// Waits until ten loads in a row ask the Index nothing.
-async fn wait_until_leased(client: &Client) {
-    eventually("loads ask the Index nothing", async || {
-        let before = client.metric("icefront_index_checks_total").await;
-        for _ in 0..10 {
-            client.load("orders").await;
-        }
-        client.metric("icefront_index_checks_total").await == before
-    })
-    .await;
-}
 
 async fn shown(client: &Client) -> Vec<i64> {
     snapshot_ids(&client.load("orders").await["metadata"])
@@ -35,12 +15,12 @@ async fn db_a_table_is_loaded_without_the_index_once_it_is_quiet_again() {
         let (world, _) = World::with_orders(&[("cache.freshness", freshness)]).await;
         let other = world.another_replica().await;
         let there = world.admin.at(&other.base);
-        wait_until_leased(&there).await;
+        there.wait_until_leased("orders").await;
 
         world.admin.append("orders", 1).await.is(200);
         assert_eq!(shown(&there).await, [1]);
         for client in [&there, &world.admin] {
-            wait_until_leased(client).await;
+            client.wait_until_leased("orders").await;
             assert_eq!(shown(client).await, [1]);
         }
     }
@@ -51,7 +31,7 @@ async fn db_a_commit_that_ends_a_tables_quiet_waits_for_the_lease_and_the_next_d
     let (world, created) = World::with_orders(LONG_LEASES).await;
     let other = world.another_replica().await;
     let there = world.admin.at(&other.base);
-    wait_until_leased(&there).await;
+    there.wait_until_leased("orders").await;
 
     let first = world.admin.post("$/orders", &append(&created, 1)).await;
     assert_eq!(shown(&there).await, [1]);
@@ -69,7 +49,7 @@ async fn db_a_lone_replica_never_waits_and_shows_its_own_commit() {
     other.terminate();
     other.exit().await;
     world.principal("reader", &[("viewer", ORDERS)]).await;
-    wait_until_leased(&world.admin).await;
+    world.admin.wait_until_leased("orders").await;
 
     for reply in [
         world.admin.post("$/orders", &append(&created, 1)).await,
@@ -89,7 +69,7 @@ async fn db_a_resend_and_the_feed_wait_as_the_commit_does() {
         let there = world.admin.at(&other.base);
         let commit = append(&created, 1);
         let cursor = world.admin.get("@/changes?after=now").await.is(200)["next"].take();
-        wait_until_leased(&there).await;
+        there.wait_until_leased("orders").await;
 
         let hear_of_it = async {
             let has_landed = async || world.admin.ledger().await == ["committed"];
@@ -117,17 +97,17 @@ async fn db_what_is_taken_away_is_gone_from_every_replica_once_that_is_answered(
     let reader = world.principal("reader", &[("viewer", ORDERS)]).await;
     let reader = reader.at(&other.base);
 
-    wait_until_leased(&reader).await;
+    reader.wait_until_leased("orders").await;
     admin.revoke("reader", "viewer", ORDERS).await.is(204);
     reader.get("$/orders").await.is(404);
 
     admin.grant("reader", "viewer", ORDERS).await.is(204);
-    wait_until_leased(&reader).await;
+    reader.wait_until_leased("orders").await;
     let disable = admin.send("PATCH", "@/principals/reader", r#"{"disabled":true}"#);
     disable.await.is(200);
     reader.get("$/orders").await.is(401);
 
-    wait_until_leased(&there).await;
+    there.wait_until_leased("orders").await;
     admin.delete("$/orders").await.is(204);
     assert_eq!(there.tables().await, [""; 0]);
     there.get("$/orders").await.is(404);

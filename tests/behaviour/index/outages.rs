@@ -129,10 +129,10 @@ async fn db_a_replica_that_is_cut_off_does_not_deny_what_another_may_have_made()
     let (world, _) = World::with_orders(&settings).await;
     let other = world.another_replica().await;
     let there = world.admin.at(&other.base);
-    let newcomer = world.principal("newcomer", &[("viewer", SALES)]).await;
-    world.admin.create("new").await;
+    let newcomer = world.principal("newcomer", &[]).await;
     world.index.set_down(true).await;
 
+    // There is no such table, and no such grant, but this replica cannot know that.
     there.load("orders").await;
     there.get("$/new").await.refused(503, "Index");
     let newcomer = newcomer.at(&other.base);

@@ -285,4 +285,16 @@ impl Client {
         assert!(!values.is_empty(), "there is no metric {name}");
         values.iter().sum()
     }
+
+    /// Waits until ten loads of a table in a row ask the Index nothing.
+    pub async fn wait_until_leased(&self, table: &str) {
+        super::eventually("loads ask the Index nothing", async || {
+            let before = self.metric("icefront_index_checks_total").await;
+            for _ in 0..10 {
+                self.load(table).await;
+            }
+            self.metric("icefront_index_checks_total").await == before
+        })
+        .await;
+    }
 }

@@ -21,6 +21,15 @@ pub const SHORT_TIMEOUTS: &[(&str, &str)] = &[
     ("index.timeout", "2s"),
 ];
 
+/// Settings under which a replica hears of others' writes only after most of a second, so that a
+/// writer that does not wait shows.
+pub const LONG_LEASES: &[(&str, &str)] = &[
+    ("index.lease", "2s"),
+    ("index.poll_interval", "50s"),
+    ("cache.freshness", "index"),
+    ("cache.recheck", "1h"),
+];
+
 /// Settings under which a commit is overdue after two seconds.
 pub const ONE_SECOND_TIMEOUTS: &[(&str, &str)] =
     &[("commits.wait", "1s"), ("upstream.timeout", "1s")];
