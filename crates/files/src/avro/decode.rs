@@ -16,7 +16,7 @@ pub(crate) struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
+    pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             rest: bytes,
             values_left: bytes.len().saturating_mul(MAX_VALUES_PER_BYTE),

@@ -80,6 +80,7 @@ impl ManifestFile {
     fn decode(decoder: &mut Decoder<'_>, schema: &Schema) -> anyhow::Result<Self> {
         let mut manifest = Self::default();
         let mut path = None;
+        let mut first_row_id = None;
         decoder.record(schema, |decoder, field| {
             let schema = &field.schema;
             let it = &mut manifest;
@@ -103,12 +104,17 @@ impl ManifestFile {
                 id::DELETED_ROWS => it.deleted.rows = decoder.integer(schema)?,
                 id::PARTITIONS => it.partitions = decode_summaries(decoder, schema)?,
                 id::KEY_METADATA => it.key_metadata = decoder.bytes(schema)?.map(Vec::from),
-                id::FIRST_ROW_ID => it.first_row_id = decoder.integer(schema)?,
+                id::FIRST_ROW_ID => first_row_id = decoder.integer::<i64>(schema)?,
                 _ => decoder.skip(schema)?,
             }
             Ok(())
         })?;
         manifest.path = path.context("it has a record that names no manifest")?;
+        // A manifest of deletes has none, and DuckDB leaves any number there.
+        if !manifest.has_deletes {
+            let first_row_id = first_row_id.map(u64::try_from).transpose();
+            manifest.first_row_id = first_row_id.context("it has a negative first row id")?;
+        }
         Ok(manifest)
     }
 }
@@ -206,5 +212,34 @@ impl Store {
             Ok(list)
         })
         .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::avro::Encoder;
+
+    fn first_row_id(has_deletes: bool, stored: i64) -> anyhow::Result<Option<u64>> {
+        let schema = br#"{"type": "record", "name": "manifest_file", "fields": [
+            {"name": "manifest_path", "type": "string"},
+            {"name": "content", "type": "int"},
+            {"name": "first_row_id", "type": "long"}
+        ]}"#;
+        let mut record = Encoder::default();
+        record.bytes("m.avro");
+        record.integer(has_deletes);
+        record.integer(stored);
+        let manifest =
+            ManifestFile::decode(&mut Decoder::new(&record.out), &Schema::parse(schema)?);
+        Ok(manifest?.first_row_id)
+    }
+
+    #[test]
+    fn only_a_manifest_of_data_has_a_first_row_id() {
+        assert_eq!(first_row_id(false, 7).unwrap(), Some(7));
+        assert!(first_row_id(false, -7).is_err());
+        assert_eq!(first_row_id(true, 7).unwrap(), None);
+        assert_eq!(first_row_id(true, -7).unwrap(), None);
     }
 }
