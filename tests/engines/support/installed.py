@@ -9,6 +9,11 @@ def gateway_binary() -> Path:
     return _named_by("ICEFRONT_BIN")
 
 
+def table_files_binary() -> Path:
+    """The example of `crates/files` that reads and copies a table."""
+    return _named_by("ICEFRONT_TEST_TABLE_FILES")
+
+
 def weed_binary() -> Path:
     return _named_by("ICEFRONT_TEST_WEED")
 

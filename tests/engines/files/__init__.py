@@ -1,0 +1,1 @@
+"""Holds the reader and the writer of tables' files against engines."""
