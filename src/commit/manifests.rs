@@ -50,10 +50,10 @@ impl Commits {
             None if updates.creates => TableState::default(),
             None => self.upstream.table_state_at_refs(permit).await?,
         };
-        apply_snapshots_and_schema(&mut table, change)?;
+        apply_all_but_refs(&mut table, change)?;
         if !has_all_snapshots && !has_ancestry(&table, from, to) {
             table = self.upstream.table_state(permit).await?;
-            apply_snapshots_and_schema(&mut table, change)?;
+            apply_all_but_refs(&mut table, change)?;
         }
         if from.is_some_and(|id| !table.snapshots.contains_key(&id)) {
             return Err(commit_conflict(
@@ -79,12 +79,14 @@ impl Commits {
     }
 }
 
-/// Gives a table the snapshots, specs and schema that it will have after a change. Its refs stay.
-fn apply_snapshots_and_schema(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
+/// Gives a table the snapshots, specs, schema and new properties that it will have after a change.
+/// Its refs stay.
+fn apply_all_but_refs(table: &mut TableState, change: &TableCommit<'_>) -> Result<()> {
     for snapshot in &change.snapshots {
         table.add_snapshot(snapshot.object.text)?;
     }
 
+    table.properties.extend(change.properties_set.clone());
     for spec in change.updates.specs_added() {
         table.add_spec(metadata::read(spec.as_bytes())?);
     }

@@ -10,6 +10,7 @@ use icefront_runtime::telemetry::Wait;
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
 use crate::manifest::{ManifestEntry, ManifestFile, Metrics, SnapshotManifests};
+use crate::store::Store;
 
 /// What an entry takes in a cache, beyond its value.
 const ENTRY_BYTES: usize = 128;
@@ -52,6 +53,29 @@ pub(crate) fn list_path(table: &TableState, id: i64) -> Result<&str> {
     path.ok_or_else(|| invalid(format!("snapshot {id} has no manifest list")))
 }
 
+impl Store {
+    /// Reads the manifest list of one of a table's snapshots, past the cache.
+    pub(crate) async fn read_list_of(
+        &self,
+        table: &TableState,
+        id: i64,
+    ) -> Result<SnapshotManifests> {
+        let path = list_path(table, id)?;
+        let list = self.read_list(path).await?;
+        // An Avro file that is cut after its header is still valid.
+        let has_added = |key| {
+            let count = table.snapshots[&id].summary(key);
+            count.is_some_and(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
+        };
+        let keys = ["added-records", "added-data-files", "added-delete-files"];
+        if list.manifests.is_empty() && keys.into_iter().any(has_added) {
+            let reason = "it is empty, though its snapshot has added files";
+            return Err(FileError::unreadable(path, reason));
+        }
+        Ok(list)
+    }
+}
+
 impl TableFiles<'_> {
     fn cache_key(&self, parts: &[&[u8]]) -> Key {
         (self.permit.dataset().id, Digest::of(parts))
@@ -77,7 +101,7 @@ impl TableFiles<'_> {
 
         let lists = &self.files.cache.lists;
         if snapshot.is_proposed {
-            let list = Arc::new(self.store.read_list(path).await?);
+            let list = Arc::new(self.store.read_list_of(table, id).await?);
             lists.insert(key, list.clone());
             return Ok(list);
         }
@@ -86,7 +110,7 @@ impl TableFiles<'_> {
         let waiting = Wait::Store.begin();
         let read = async move {
             drop(waiting);
-            self.store.read_list(path).await.map(Arc::new)
+            self.store.read_list_of(table, id).await.map(Arc::new)
         };
         let allowance = &self.store.allowance;
         allowance

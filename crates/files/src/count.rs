@@ -4,7 +4,6 @@ use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
 
 use crate::TableFiles;
-use crate::cache::list_path;
 use crate::fault::Result;
 use crate::manifest::{FileFormat, ManifestEntry, listed_rows};
 use crate::read::{DeleteIndex, RowReader, ScanTask};
@@ -15,7 +14,7 @@ impl TableFiles<'_> {
     /// and only the columns that equality deletes compare are read.
     pub async fn count_rows(&self, state: &TableState, snapshot_id: i64) -> Result<u64> {
         // Old snapshots are counted too, and their lists would push newer ones out of the cache.
-        let list = self.store.read_list(list_path(state, snapshot_id)?).await?;
+        let list = self.store.read_list_of(state, snapshot_id).await?;
         let (delete_manifests, data_manifests): (Vec<_>, Vec<_>) = list
             .with_live_files()
             .partition(|manifest| manifest.has_deletes);

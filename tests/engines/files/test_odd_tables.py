@@ -215,3 +215,53 @@ def test_rows_and_sizes_come_to_be_exact_after_deletes(connect, duckdb, pyiceber
     while shown() != expected and time.monotonic() < deadline:
         time.sleep(0.2)
     assert shown() == expected
+
+
+def test_the_first_import_is_judged_by_the_name_mapping_that_it_brings(pyiceberg, table, expect, sampled):
+    rows = pa.table({"x": [1.0]})
+    created = pyiceberg.catalog.create_table(table, rows.schema)
+    expect(check="between", column="x", max=5)
+    file = local(created.location()) / "imported.parquet"
+    parquet.write_table(rows, file)
+
+    created.add_files([f"file://{file}"])
+
+    assert sampled() == [[1.0]]
+
+
+def test_long_text_that_pyarrow_leaves_out_of_the_bounds_is_not_between(pyiceberg, table, expect, sampled):
+    def rows(letter):
+        return pa.table({"text": ["a", letter * 5000]})
+
+    pyiceberg.catalog.create_table(table, rows("b").schema, properties={"write.parquet.row-group-limit": "1"})
+    expect(check="between", column="text", max="m")
+
+    with pytest.raises(Exception, match="zzz"):
+        pyiceberg.append(table, rows("z"))
+    pyiceberg.append(table, rows("b"))
+    assert len(sampled()) == 2
+
+
+def test_duckdbs_nanoseconds_are_judged_by_their_values(duckdb, table, expect, sampled):
+    duckdb.sql(f"CREATE TABLE {duckdb.name(table)} (t TIMESTAMP_NS) WITH ('format-version' = 3)")
+    insert = f"INSERT INTO {duckdb.name(table)} VALUES ('2030-01-01')"
+
+    expect(check="between", column="t", min="2030-01-01T00:00:00.000000001")
+    with pytest.raises(Exception, match="Rule"):
+        duckdb.sql(insert)
+    expect(check="between", column="t", max="2030-01-01T00:00:00")
+    duckdb.sql(insert)
+    assert len(sampled()) == 1
+
+
+@pytest.mark.parametrize("is_list", [False, True])
+def test_an_avro_file_that_is_cut_after_its_header_is_refused(pyiceberg, table, sampled, is_list):
+    pyiceberg.create_table_as(table, pa.table({"id": [1]}))
+    loaded = pyiceberg.catalog.load_table(table)
+    snapshot = loaded.current_snapshot()
+    file = local(snapshot.manifest_list if is_list else snapshot.manifests(loaded.io)[0].manifest_path)
+    whole = file.read_bytes()
+    file.write_bytes(whole[: whole.index(whole[-16:]) + 16])
+
+    with pytest.raises(Exception, match=f"{file.name}.* cannot be read"):
+        sampled()

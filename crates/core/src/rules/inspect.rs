@@ -81,6 +81,15 @@ impl Inspection {
         })
     }
 
+    /// Returns the fields whose bounds a rule goes by.
+    pub fn fields_with_ranges(&self) -> impl Iterator<Item = &Field> {
+        let rules = self
+            .rules
+            .iter()
+            .filter(|rule| rule.logic().goes_by_bounds());
+        rules.filter_map(|rule| rule.field.as_ref())
+    }
+
     /// Returns the field ids of the columns whose NaNs must be counted in a new file itself.
     pub fn columns_to_search_for_nans(&self, file: &FileStats) -> Vec<i64> {
         let needed = |rule: &ResolvedRule| {

@@ -2,6 +2,7 @@
 //!
 //! As far as possible, only the manifests that differ between two snapshots are read.
 
+mod bounds;
 mod changes;
 mod compaction;
 mod nans;
@@ -135,7 +136,8 @@ impl TableFiles<'_> {
             delta.removes_files = true;
             delta.rows_removed = delta.rows_removed.saturating_add(entry.file.rows);
         }
-        let added = self.with_nan_counts(table, changes.added, inspection);
+        let added = self.with_true_bounds(table, changes.added, inspection);
+        let added = self.with_nan_counts(table, added.await?, inspection);
         delta.added.extend(added.await?);
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use arrow_array::ArrayRef;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
@@ -72,6 +73,19 @@ fn digest_of(entry: &ManifestEntry, id: i64) -> Digest {
 }
 
 fn nans_in(store: &Store, table: &Table, entry: &Arc<ManifestEntry>, id: i64) -> Result<u64> {
+    let mut nans = 0;
+    read_field(store, table, entry, id, |values| nans += count_nans(values))?;
+    Ok(nans)
+}
+
+/// Gives `visit` all the values that a data file has of one field, whatever is deleted.
+pub(super) fn read_field(
+    store: &Store,
+    table: &Table,
+    entry: &Arc<ManifestEntry>,
+    id: i64,
+    mut visit: impl FnMut(&ArrayRef),
+) -> Result<()> {
     let lacking = || FileError::Invalid(format!("the table has no field {id}"));
     let id = i32::try_from(id).map_err(|_| lacking())?;
     let column = table.column_of_only(id).ok_or_else(lacking)?;
@@ -80,13 +94,12 @@ fn nans_in(store: &Store, table: &Table, entry: &Arc<ManifestEntry>, id: i64) ->
         deletes: Vec::new(),
     };
 
-    let mut nans = 0;
     for batch in RowReader::new(store, table, vec![column.clone()]).open(&task)? {
         let batch = batch?;
         let values = decoding(&entry.file.path, || {
             leaf_values(batch.column(0), &column, id)
         })?;
-        nans += count_nans(&values);
+        visit(&values);
     }
-    Ok(nans)
+    Ok(())
 }

@@ -57,6 +57,12 @@ impl Store {
         let file = self.read(path).await?;
         let mut inheritance = Inheritance::from(manifest);
         let metrics = metrics.clone();
+        // An Avro file that is cut after a block is still valid. Writers misstate lengths, and
+        // counts, so it takes both to show that.
+        let counts = [manifest.added, manifest.existing, manifest.deleted];
+        let listed = counts.iter().filter_map(|counts| counts.files);
+        let is_short = (file.len() as u64) < manifest.length;
+        let least_entries = listed.filter(|_| is_short).fold(0, u64::saturating_add);
 
         self.decode(path, move |store| {
             let mut entries = Vec::new();
@@ -68,6 +74,7 @@ impl Store {
                 entries.push(entry);
                 Ok(())
             })?;
+            ensure!(entries.len() as u64 >= least_entries, "it is cut short");
             held.keep();
             entries.shrink_to_fit();
             Ok(entries)
@@ -216,7 +223,7 @@ fn decode_file(
                 decode_statistic(decoder, schema, statistic, metrics, &mut columns)?;
             }
             id::KEY_METADATA => file.key_metadata = decoder.bytes(schema)?.map(Vec::from),
-            id::SPLIT_OFFSETS if matches!(metrics, Metrics::All) => {
+            id::SPLIT_OFFSETS if !matches!(metrics, Metrics::None) => {
                 file.split_offsets = decode_integers(decoder, schema)?;
             }
             id::EQUALITY_IDS => file.equality_ids = decode_integers(decoder, schema)?,

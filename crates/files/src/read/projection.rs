@@ -191,13 +191,16 @@ impl Planner<'_> {
         let mut by_id = HashMap::new();
         let mut by_mapping = HashMap::new();
         for (position, field) in in_file.iter().enumerate() {
-            let (index, id) = match field.own_id {
-                Some(id) if !self.naming.ignores_ids => (&mut by_id, Some(id)),
-                _ => (&mut by_mapping, field.mapped_id),
+            let (index, id, source) = match field.own_id {
+                Some(id) if !self.naming.ignores_ids => (&mut by_id, Some(id), "it"),
+                _ => (&mut by_mapping, field.mapped_id, "the table's name mapping"),
             };
             if let Some(id) = id {
                 let is_first = index.insert(id, position).is_none();
-                ensure!(is_first, "two of its columns have the field id {id}");
+                ensure!(
+                    is_first,
+                    "{source} gives two of its columns the field id {id}"
+                );
             }
         }
 

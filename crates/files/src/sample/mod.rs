@@ -7,7 +7,8 @@ mod cells;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use anyhow::Context;
+use arrow_array::{ArrayRef, RecordBatch};
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::columns::sql_type;
 use icefront_core::protocol::table_state::TableState;
@@ -172,8 +173,10 @@ impl Sampler {
 
     fn to_row(&self, batch: &RecordBatch, position: usize) -> anyhow::Result<Vec<Value>> {
         let columns = self.columns.iter().zip(batch.columns());
-        columns
-            .map(|(field, values)| cells::to_json(&field.kind, &values.slice(position, 1)))
-            .collect()
+        let to_json = |(field, values): (&Field, &ArrayRef)| {
+            let cell = cells::to_json(&field.kind, &values.slice(position, 1));
+            cell.with_context(|| format!("a value of {:?} cannot be shown", field.name))
+        };
+        columns.map(to_json).collect()
     }
 }

@@ -138,6 +138,10 @@ impl RuleLogic for Expectation {
             .is_none()
     }
 
+    fn goes_by_bounds(&self) -> bool {
+        matches!(self, Self::Between { .. })
+    }
+
     fn needs_nan_count(&self, field: &Field, file: &FileStats) -> bool {
         matches!(self, Self::Between { .. })
             && matches!(&*field.primitive_type, "float" | "double")

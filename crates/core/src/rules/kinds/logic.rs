@@ -76,6 +76,11 @@ pub trait RuleLogic {
         true
     }
 
+    /// Whether the rule judges its column by the bounds of new files.
+    fn goes_by_bounds(&self) -> bool {
+        false
+    }
+
     /// Whether the rule cannot pass a new file until the NaNs in its column have been counted.
     fn needs_nan_count(&self, _field: &Field, _file: &FileStats) -> bool {
         false
