@@ -2,11 +2,13 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
+from py4j.protocol import Py4JJavaError
 from pyiceberg import types as t
 from pyiceberg.schema import Schema
 
@@ -140,10 +142,13 @@ class Differential:
     def _lineage(self, name: Table) -> list[str]:
         columns = ", ".join(LINEAGE.column_names)
         spark = self.engines.spark
-        # Spark's vectorised reader fails on some encodings.
+        query = f"SELECT {columns} FROM {spark.name(name)}"
+        with suppress(Py4JJavaError):
+            return plain_rows(spark.sql(query), LINEAGE)
+        # Spark's vectorised reader fails on some encodings, and its other reader on some types.
         spark.session.conf.set(VECTORISED, False)
         try:
-            return plain_rows(spark.sql(f"SELECT {columns} FROM {spark.name(name)}"), LINEAGE)
+            return plain_rows(spark.sql(query), LINEAGE)
         finally:
             spark.session.conf.unset(VECTORISED)
 

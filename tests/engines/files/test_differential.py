@@ -22,7 +22,14 @@ from support.seaweed import run_seaweed, with_session_keys
 from support.signer import run_signer
 
 first, _, last = os.environ.get("ICEFRONT_TEST_TABLES", "15").rpartition("-")
-SEEDS = range(int(first or 0), int(last))
+DAMAGED_BY_ENGINES = {
+    186: "PyIceberg rewrites a file without DuckDB's deletes, which lack its partition",
+    498: "DuckDB cuts a partition's decimal short in a manifest, which no engine can then read",
+}
+SEEDS = [
+    pytest.param(seed, marks=[pytest.mark.xfail(reason=DAMAGED_BY_ENGINES[seed])] if seed in DAMAGED_BY_ENGINES else [])
+    for seed in range(int(first or 0), int(last))
+]
 
 
 @contextmanager
