@@ -56,6 +56,9 @@ def judge(loaded: Any, schema: Schema, peers: Peers, folder: Path | None = None)
             rows = read()
         except (duckdb.Error, BrokenProcessPool, pa.ArrowException, OSError, KeyError, UnicodeError):
             continue
+        # DuckDB numbers the names that differ only by letter case.
+        if rows.num_columns == len(schema.fields):
+            rows = rows.rename_columns([one.name for one in schema.fields])
         # Iceberg's types cannot hold a null in a required column.
         if not any(one.required and rows[one.name].null_count for one in schema.fields):
             theirs[name] = plain_rows(rows, schema)
@@ -72,6 +75,12 @@ def judge(loaded: Any, schema: Schema, peers: Peers, folder: Path | None = None)
 def as_long(text: str) -> int:
     """Two of the tables have snapshot ids past 63 bits, which no catalog would take."""
     return (int(text) + 2**63) % 2**64 - 2**63
+
+
+def expected_rows(test: Path) -> pa.Table:
+    """DuckDB's release gets one table wrong. The test that came with its fix gives the rows."""
+    rows = [line.split("\t") for line in test.read_text().split("----")[1].strip().splitlines()]
+    return pa.Table.from_pylist([{"part": int(part), "key": int(key), "val": val} for part, key, val in rows])
 
 
 def iceberg_tables(checkout: Path) -> Iterator[tuple[str, tuple[str, str]]]:
@@ -92,7 +101,10 @@ def iceberg_tables(checkout: Path) -> Iterator[tuple[str, tuple[str, str]]]:
         else:
             moved = "FROM iceberg_scan(?, version = ?, metadata_compression_codec = ?, allow_moved_paths = true)"
             scan = partial(query, moved, str(folder), version, codec)
-        yield str(file), judge({"metadata": metadata}, schema, {"duckdb": scan}, folder)
+        peers: Peers = {"duckdb": scan}
+        if "equality_delete_cross_partition" in file.parts:
+            peers["its test"] = partial(expected_rows, Path("test/sql/local/equality_delete_cross_partition.test"))
+        yield str(file), judge({"metadata": metadata}, schema, peers, folder)
 
 
 def iceberg_type(kind: pa.DataType) -> t.IcebergType:
