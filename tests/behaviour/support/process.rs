@@ -103,7 +103,10 @@ impl Replica {
                 .unwrap(),
         )
         .unwrap();
-        replica.base = format!("http://{}", replica.listening["address"].as_str().unwrap());
+        // A worker has only an operators' address.
+        let mut addresses = ["address", "operator_address"].into_iter();
+        let address = addresses.find_map(|key| replica.listening[key].as_str());
+        replica.base = format!("http://{}", address.unwrap());
         replica
     }
 
@@ -147,6 +150,15 @@ impl Replica {
                 .unwrap()
                 .success()
         );
+        // On a busy machine, its other threads run on until one has taken the signal.
+        while cfg!(target_os = "linux") && name == "STOP" && !self.is_stopped() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+
+    fn is_stopped(&self) -> bool {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()));
+        status.unwrap().contains("State:\tT")
     }
 
     pub async fn exit(&mut self) -> ExitStatus {
