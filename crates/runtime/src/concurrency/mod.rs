@@ -3,14 +3,17 @@
 mod batches;
 mod budget;
 mod cache;
+mod low_priority;
 mod per_thread;
 mod single_flight;
 
 use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::task::JoinHandle;
 
 pub use self::batches::Batches;
 pub use self::budget::{Budget, Charge};
 pub use self::cache::{Cache, cache};
+pub use self::low_priority::blocking_at_low_priority;
 pub use self::per_thread::PerThread;
 pub use self::single_flight::SingleFlight;
 
@@ -31,7 +34,11 @@ pub async fn blocking_if_large<T: Send + 'static>(
 
 /// Runs work on a blocking thread. The work runs to its end even if this future is dropped.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
+    finish(tokio::task::spawn_blocking(work)).await
+}
+
+async fn finish<T>(task: JoinHandle<T>) -> T {
+    match task.await {
         Ok(result) => result,
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and will drop this task.

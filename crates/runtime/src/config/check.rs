@@ -16,6 +16,7 @@ impl Config {
         self.commits.check()?;
         self.webhooks.check()?;
         self.files.check()?;
+        self.worker.check()?;
         self.check_nonzero()?;
         self.index.check()?;
         self.limits.check()?;

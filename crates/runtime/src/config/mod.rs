@@ -18,6 +18,7 @@ pub mod text_file;
 mod upstream;
 mod validate;
 mod webhooks;
+mod worker;
 
 use std::time::Duration;
 
@@ -37,6 +38,7 @@ pub use self::storage::{R2, Readers, Storage, StorageSecret, Sts};
 pub use self::upstream::{ClientAuthentication, Flavor, Login, SigV4, Upstream};
 pub use self::validate::is_plain_name;
 pub use self::webhooks::Webhooks;
+pub use self::worker::{Maintenance, Worker};
 
 section! {
     /// All settings.
@@ -48,6 +50,8 @@ section! {
         auth: Auth,
         storage: Storage,
         files: Files,
+        worker: Worker,
+        maintenance: Maintenance,
         commits: Commits,
         operations: Operations,
         webhooks: Webhooks,

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use icefront_core::jobs::JobKind;
 use icefront_core::rules::{RuleKind, RuleMode};
 use prometheus::core::Collector;
 use prometheus::local::{LocalHistogram, LocalIntCounter};
 use prometheus::{
-    Gauge, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
-    TextEncoder,
+    Gauge, GaugeVec, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, Opts,
+    Registry, TextEncoder,
 };
 
 use super::trace::{Timing, Wait};
@@ -38,6 +39,10 @@ pub struct Metrics {
     pub commits: IntCounterVec,
     pub rule_breaches: IntCounterVec,
     pub rebases: IntCounterVec,
+    pub jobs: IntCounterVec,
+    pub job_wait: GaugeVec,
+    pub tables_failing: IntGauge,
+    pub files_deleted: IntCounter,
     pub feed_readers: IntGauge,
     pub webhook_deliveries: IntCounterVec,
     pub webhooks_failing: IntGauge,
@@ -134,6 +139,29 @@ impl Metrics {
                 "icefront_rebases_total",
                 "Stale appends to tables that ask for rebasing, by how their rebase ended.",
                 &["result"],
+            )?,
+            jobs: counter_vec(
+                "icefront_jobs_total",
+                "Jobs that ended in this process, by their status.",
+                &["status"],
+            )?,
+            job_wait: register(
+                &registry,
+                GaugeVec::new(
+                    Opts::new(
+                        "icefront_job_wait_seconds",
+                        "How long the oldest job of a kind has waited for a worker.",
+                    ),
+                    &["kind"],
+                ),
+            )?,
+            tables_failing: gauge(
+                "icefront_maintenance_failing_tables",
+                "Tables with a standing setting whose last maintenance failed.",
+            )?,
+            files_deleted: counter(
+                "icefront_maintenance_deleted_files_total",
+                "Files that maintenance has deleted.",
             )?,
             feed_readers: gauge(
                 "icefront_feed_readers",
@@ -258,6 +286,12 @@ impl Metrics {
         }
         for result in ["landed", "declined", "timed_out", "failed", "unknown"] {
             self.rebases.with_label_values(&[result]);
+        }
+        for status in ["done", "failed"] {
+            self.jobs.with_label_values(&[status]);
+        }
+        for kind in JobKind::ALL {
+            self.job_wait.with_label_values(&[kind.as_str()]);
         }
         for result in ["delivered", "failed"] {
             self.webhook_deliveries.with_label_values(&[result]);
