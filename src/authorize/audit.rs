@@ -1,8 +1,11 @@
 //! Access events, gathered in memory and stored in batches, off the request path. The events of a
 //! change to the Index do not come here: they are stored in its transaction.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
-use icefront_core::audit::{AccessEvent, Decision};
+use icefront_core::audit::{AccessEvent, AccessOutcome, Decision};
+use icefront_core::catalog::ObjectId;
 use icefront_core::error::Error;
 use icefront_core::time::Millis;
 use icefront_index::Index;
@@ -15,6 +18,8 @@ use super::pending_audit::{EventContext, PendingAudit, count_breach};
 
 /// How many events can wait for the Index. Further ones go to the log instead.
 const MAX_WAITING: usize = 50_000;
+
+const LOAD_TABLE: &str = "load_table";
 
 /// How often one read was repeated since the last flush, with the time and id of its first request.
 struct Tally {
@@ -109,6 +114,7 @@ impl Audit {
     pub(super) async fn flush(&self, index: &Index) {
         let mut unstored = self.unstored.lock().await;
         let reads = self.take_reads();
+        let loads = last_loads(&reads);
         let writes = std::mem::take(&mut *self.writes.lock());
         unstored.extend(
             reads
@@ -131,6 +137,9 @@ impl Audit {
             let count = stored.map(|event| event.count.unsigned_abs()).sum();
             METRICS.events_written.inc_by(count);
         }
+        if !loads.is_empty() {
+            let _ = index.store_reads(&loads).await;
+        }
     }
 
     /// Flushes for the last time, and logs what the Index does not take.
@@ -141,6 +150,21 @@ impl Audit {
             log_lost(&event);
         }
     }
+}
+
+/// When each table in these reads was last loaded, to within the time between two flushes.
+fn last_loads(reads: &Reads) -> BTreeMap<ObjectId, Millis> {
+    let mut loads = BTreeMap::new();
+    for ((decision, action), tally) in reads {
+        if *action == LOAD_TABLE
+            && decision.outcome == AccessOutcome::Allowed
+            && let Some(table) = decision.subject.object
+        {
+            let last = loads.entry(table).or_insert(tally.at);
+            *last = tally.at.max(*last);
+        }
+    }
+    loads
 }
 
 /// The one event that stands for all the reads in a tally.

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use http::header::HOST;
-use http::{HeaderMap, Uri};
+use http::header::{HOST, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Uri};
 use icefront_core::access::Scope;
 use icefront_core::audit::{AccessEvent, AuditChange, AuditedObjectChange, Effect};
 use icefront_core::catalog::{Digest, Object, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::jobs::Job;
 use icefront_core::operations::OperationId;
-use icefront_core::principals::Identity;
+use icefront_core::principals::{Identity, User};
 use icefront_core::time::Millis;
 use icefront_runtime::config;
 use icefront_runtime::telemetry::Trace;
@@ -81,6 +82,23 @@ impl Call {
             receipt: None,
             authorized: AtomicBool::new(false),
         }
+    }
+
+    /// Stands for a job in the commit pipeline. It is in no workspace, and so can be allowed nothing.
+    pub fn of_job(job: &Job) -> Self {
+        let nobody = User {
+            name: Job::WORKER.into(),
+            groups: Vec::new(),
+            workspaces: Some(Vec::new()),
+            lifetime: Millis(0)..Millis(0),
+        };
+        let (mut head, ()) = http::Request::new(()).into_parts();
+        let engine = HeaderValue::from_static(concat!("icefront ", env!("CARGO_PKG_VERSION")));
+        head.headers.insert(USER_AGENT, engine);
+        let id = HeaderValue::try_from(job.id.0.to_string()).expect("a UUID is plain text");
+        let trace = Trace::new(id, None, std::time::Instant::now());
+        let identity = Identity::User(Arc::new(nobody));
+        Self::new(identity, Scope::Own, "maintenance", head, None, trace)
     }
 
     /// Marks the call as one that may change something.

@@ -46,10 +46,12 @@ pub use self::tables::feed::FeedFilter;
 pub use self::tables::inputs::Direction;
 use self::tables::intents::LedgerWrites;
 pub use self::tables::intents::{Intent, IntentResult, RecordedIntent, Settlement};
+pub use self::tables::jobs::JobFilter;
 pub use self::tables::journal::{JournalHome, JournalState};
 pub use self::tables::last_intents::{Freshness, TableVersion};
 pub use self::tables::ledger::{HistoryRange, LedgerFilter};
 pub use self::tables::table_locks::{LockMode, OpenCommits, TableLock};
+pub use self::tables::usage::{DueSurvey, StoredUsage, Surveyed};
 pub use self::tables::watches::{Conclusion, competing_once_key};
 pub use self::write::{Stored, Write};
 

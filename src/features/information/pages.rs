@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icefront_core::catalog::{Details, Relation};
 use icefront_core::error::Result;
-use icefront_index::{Index, StoredDetails};
+use icefront_index::{Index, StoredDetails, StoredUsage};
 use icefront_runtime::concurrency::Charge;
 
 use super::relations;
@@ -27,6 +27,7 @@ pub struct RelationPages {
     next_subject: usize,
     /// The details of the subjects from `next_subject` to `details_end`.
     details: StoredDetails,
+    usage: StoredUsage,
     details_end: usize,
     /// For how many subjects details are read next.
     chunk_size: usize,
@@ -48,6 +49,7 @@ impl RelationPages {
             subjects,
             next_subject: 0,
             details: StoredDetails::new(),
+            usage: StoredUsage::new(),
             details_end: 0,
             chunk_size: 8,
             memory,
@@ -65,7 +67,7 @@ impl RelationPages {
 
         let subjects = &self.subjects[self.next_subject..self.details_end];
         let (rows, taken) = self.pinned.with_access(|access| {
-            relations::page(self.relation, access, subjects, &self.details)
+            relations::page(self.relation, access, subjects, &self.details, &self.usage)
         })?;
         self.next_subject += taken;
         // Other queries get their turn on this thread.
@@ -77,14 +79,14 @@ impl RelationPages {
     /// after that.
     async fn read_chunk(&mut self) -> Result<()> {
         self.details_end = self.subjects.len().min(self.next_subject + self.chunk_size);
-        let needs_details = matches!(
-            self.relation,
-            Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags
-        );
-        if needs_details {
-            let subjects = &self.subjects[self.next_subject..self.details_end];
-            let datasets: Vec<_> = subjects.iter().filter_map(Subject::dataset_id).collect();
-            self.details = self.index.details_of(&datasets).await?;
+        let subjects = &self.subjects[self.next_subject..self.details_end];
+        let datasets: Vec<_> = subjects.iter().filter_map(Subject::dataset_id).collect();
+        match self.relation {
+            Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags => {
+                self.details = self.index.details_of(&datasets).await?;
+            }
+            Relation::TableUsage => self.usage = self.index.usage_of(&datasets).await?,
+            _ => {}
         }
 
         let text_bytes = |details: &Details| {

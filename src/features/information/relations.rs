@@ -7,13 +7,14 @@ use icefront_core::catalog::{
     Container, Dataset, Details, Kind, Level, Object, ObjectId, Relation,
 };
 use icefront_core::grants::Privilege;
+use icefront_core::maintenance::Figures;
 use icefront_core::protocol::columns::{Column, Field, sql_type};
 use icefront_core::rules::{Rule, RuleFields};
-use icefront_index::StoredDetails;
+use icefront_index::{StoredDetails, StoredUsage};
 
 use super::types::{
     ColumnTagsRow, ColumnsRow, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
-    TableTagsRow, TablesRow, ViewsRow,
+    TableTagsRow, TableUsageRow, TablesRow, ViewsRow,
 };
 use crate::features::tags::named_tags_on;
 use crate::features::tags::types::NamedTag;
@@ -56,8 +57,12 @@ pub fn subjects<'a>(
             })
             .collect();
     }
-    let has_rows = |dataset: &Arc<Dataset>| match relation {
+    let has_rows = |dataset: &'a Arc<Dataset>| match relation {
         Relation::Views => dataset.kind == Kind::View,
+        Relation::TableUsage => {
+            !access.own_tables(dataset.into()).is_empty()
+                && access.held(dataset).has(Privilege::ReadData)
+        }
         Relation::TableTags | Relation::ColumnTags => {
             access.tags_on(dataset.into()).next().is_some()
         }
@@ -83,6 +88,7 @@ pub fn page(
     access: &Access<'_>,
     subjects: &[Subject],
     details: &StoredDetails,
+    usage: &StoredUsage,
 ) -> (Rows, usize) {
     fn fill<S, Row, Of: IntoIterator<Item = Row>>(
         subjects: &mut impl Iterator<Item = S>,
@@ -122,6 +128,7 @@ pub fn page(
         }
         Relation::TableTags => Rows::TableTags(fill(datasets, |one| one.tag_rows())),
         Relation::ColumnTags => Rows::ColumnTags(fill(datasets, |one| one.column_tag_rows())),
+        Relation::TableUsage => Rows::TableUsage(fill(datasets, |one| [one.usage_row(usage)])),
         Relation::TableRules => Rows::TableRules(fill(datasets, |one| one.rule_rows())),
     };
     (rows, subjects.len() - rest.len())
@@ -220,6 +227,28 @@ impl VisibleDataset<'_, '_> {
             row_count,
             size_bytes: self.details.totals.bytes.filter(|_| reads),
             row_count_exact: row_count.map(|_| yes_no(self.details.totals.exact)),
+        }
+    }
+
+    fn usage_row(&self, all: &StoredUsage) -> TableUsageRow {
+        let [table_catalog, table_schema, table_name] = self.names();
+        let usage = all.get(&self.dataset.id).cloned().unwrap_or_default();
+        let figure =
+            |pick: fn(&Figures) -> Option<u64>| pick(usage.figures.as_ref()?)?.try_into().ok();
+        TableUsageRow {
+            table_catalog,
+            table_schema,
+            table_name,
+            row_count: usage.rows,
+            data_files: figure(|figures| figures.data_files),
+            delete_files: figure(|figures| figures.delete_files),
+            manifests: figure(|figures| figures.manifests),
+            snapshots: figure(|figures| Some(figures.snapshots)),
+            live_bytes: figure(|figures| figures.live_bytes),
+            stored_bytes: figure(|figures| figures.stored_bytes),
+            last_read_at: usage.read_at.map(|at| at.to_string()),
+            last_written_at: usage.written_at.map(|at| at.to_string()),
+            advice: Some(usage.advice().join(" ")).filter(|text| !text.is_empty()),
         }
     }
 

@@ -158,6 +158,23 @@ relations! {
         tag_name: String,
         tag_value: String,
     }
+    TableUsage: TableUsageRow {
+        table_catalog: String,
+        table_schema: String,
+        table_name: String,
+        row_count: Option<i64>,
+        data_files: Option<i64>,
+        delete_files: Option<i64>,
+        manifests: Option<i64>,
+        snapshots: Option<i64>,
+        live_bytes: Option<i64>,
+        stored_bytes: Option<i64>,
+        /// In RFC 3339.
+        last_read_at: Option<String>,
+        last_written_at: Option<String>,
+        /// What the table needs, in whole sentences.
+        advice: Option<String>,
+    }
     TableRules: TableRulesRow {
         table_catalog: String,
         table_schema: String,

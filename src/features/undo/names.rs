@@ -131,6 +131,7 @@ impl UndoService {
             entry.operation != *id
                 && entry.status != CommitStatus::Rejected
                 && !entry.evidence.refs.is_empty()
+                && !entry.is_maintenance()
         });
         entries.sort_by_key(LedgerEntry::order);
 

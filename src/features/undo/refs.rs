@@ -41,7 +41,11 @@ impl UndoService {
         let before = self.head_before(table, entry, first).await?;
         let after = moves[moves.len() - 1].1.to;
         let is_empty_again = before == Head::Absent && name == MAIN && is_emptied(table);
-        if before == now.into() || before == after.into() || is_empty_again {
+        // Maintenance changes no row, so it is neither taken back nor in the way.
+        let is_at = |head: Head, snapshot| {
+            head != Head::Unknown && table.have_same_rows(head.snapshot(), snapshot)
+        };
+        if is_at(before, now) || is_at(before, after) || is_empty_again {
             return Ok(Restoration::NotNeeded);
         }
 
@@ -68,10 +72,10 @@ impl UndoService {
             }
         };
 
-        let mut is_built_on = now != after;
+        let mut is_built_on = !table.have_same_rows(now, after);
         for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
             is_built_on =
-                is_built_on || self.head_before(table, entry, next).await? != previous.to.into();
+                is_built_on || !is_at(self.head_before(table, entry, next).await?, previous.to);
         }
         Ok(Restoration::To {
             earlier,
@@ -136,6 +140,7 @@ impl UndoService {
                 && entry.order() > first.order()
                 && entry.status != CommitStatus::Rejected
                 && entry.operation != first.operation
+                && !entry.is_maintenance()
         }));
         Ok(if others.is_empty() {
             vec!["a change that is not in the ledger".to_owned()]

@@ -12,6 +12,7 @@ crate::text_enum! {
         TablePrivileges = "table_privileges",
         TableRules = "table_rules",
         TableTags = "table_tags",
+        TableUsage = "table_usage",
         Tables = "tables",
         Views = "views",
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::{CommitId, Digest, ObjectId, PrincipalId, Totals};
 use crate::operations::OperationId;
+use crate::protocol::table_state::SnapshotInfo;
 use crate::rules::CheckResult;
 use crate::time::Millis;
 
@@ -168,6 +169,11 @@ pub struct LedgerEntry {
 }
 
 impl LedgerEntry {
+    /// Whether the commit only puts the same rows into other files.
+    pub fn is_maintenance(&self) -> bool {
+        self.change == SnapshotInfo::REPLACE
+    }
+
     /// Returns a key that sorts the commits which moved one ref in the order in which they landed.
     pub fn order(&self) -> CommitId {
         self.evidence

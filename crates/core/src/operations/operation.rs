@@ -22,11 +22,17 @@ pub struct OperationId(Arc<str>);
 
 impl OperationId {
     pub fn generate() -> Self {
-        Self(Uuid::now_v7().to_string().into())
+        Uuid::now_v7().into()
     }
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+impl From<Uuid> for OperationId {
+    fn from(id: Uuid) -> Self {
+        Self(id.to_string().into())
     }
 }
 

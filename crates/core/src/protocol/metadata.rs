@@ -64,6 +64,32 @@ pub struct Snapshot {
     pub summary: Properties,
 }
 
+/// The part of the metadata that names files other than manifest lists.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "kebab-case", default)]
+pub struct OtherFiles {
+    /// The earlier metadata files, oldest first.
+    #[serde(deserialize_with = "null_as_default")]
+    pub metadata_log: Vec<EarlierMetadata>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub statistics: Vec<StatisticsFile>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub partition_statistics: Vec<StatisticsFile>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct EarlierMetadata {
+    pub metadata_file: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct StatisticsFile {
+    pub snapshot_id: i64,
+    pub statistics_path: String,
+}
+
 /// The part of the metadata that lists a table's schemas and sort orders.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -88,6 +114,12 @@ pub struct SortOrder {
 #[serde(rename_all = "kebab-case")]
 pub struct SortField {
     pub source_id: Option<i64>,
+    #[serde(default)]
+    pub transform: String,
+    #[serde(default)]
+    pub direction: String,
+    #[serde(default)]
+    pub null_order: String,
 }
 
 impl Layout {

@@ -79,7 +79,7 @@ pub struct PartitionField {
 }
 
 /// A branch or a tag, with the fields that `set-snapshot-ref` has.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Ref {
     pub snapshot_id: i64,
@@ -87,9 +87,9 @@ pub struct Ref {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_ref_age_ms: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    max_snapshot_age_ms: Option<i64>,
+    pub max_snapshot_age_ms: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    min_snapshots_to_keep: Option<i64>,
+    pub min_snapshots_to_keep: Option<i64>,
 }
 
 impl Ref {
@@ -126,6 +126,8 @@ impl Ref {
 /// One snapshot of a table.
 pub struct SnapshotInfo {
     pub parent: Option<i64>,
+    /// It is 0 in format 1.
+    pub sequence_number: i64,
     /// The summary's `operation`. It is empty if a snapshot of format 1 has none.
     pub operation: String,
     /// The manifest list's location. A snapshot of format 1 need not have one.
@@ -139,6 +141,14 @@ pub struct SnapshotInfo {
 }
 
 impl SnapshotInfo {
+    /// The operation of a snapshot that has its parent's rows in other files.
+    pub const REPLACE: &str = "replace";
+
+    /// Whether it is a compaction or a merge of manifests, whoever made it.
+    pub fn is_maintenance(&self) -> bool {
+        self.operation == Self::REPLACE
+    }
+
     /// Returns one value of the snapshot's summary.
     pub fn summary(&self, key: &str) -> Option<String> {
         let json = self.summary.as_ref()?.get();
@@ -175,6 +185,8 @@ struct StoredTable {
 struct StoredSnapshot {
     snapshot_id: i64,
     parent_snapshot_id: Option<i64>,
+    #[serde(default, deserialize_with = "null_as_default")]
+    sequence_number: i64,
     manifest_list: Option<String>,
     #[serde(default, deserialize_with = "null_as_default")]
     timestamp_ms: i64,
@@ -186,6 +198,7 @@ impl From<StoredSnapshot> for SnapshotInfo {
     fn from(stored: StoredSnapshot) -> Self {
         let mut snapshot = Self {
             parent: stored.parent_snapshot_id,
+            sequence_number: stored.sequence_number,
             operation: String::new(),
             manifest_list: stored.manifest_list,
             timestamp_ms: stored.timestamp_ms,
@@ -289,6 +302,32 @@ impl TableState {
             }
             _ => false,
         }
+    }
+
+    /// Returns the snapshot that last changed the rows which this one has. It may have expired.
+    pub fn before_maintenance(&self, id: i64) -> i64 {
+        let changed_rows = |id: &i64| {
+            let snapshot = self.snapshots.get(id);
+            snapshot.is_none_or(|snapshot| !snapshot.is_maintenance())
+        };
+        self.ancestry(Some(id)).find(changed_rows).unwrap_or(id)
+    }
+
+    /// Whether two snapshots differ by maintenance alone. `None` is no snapshot.
+    pub fn have_same_rows(&self, one: Option<i64>, other: Option<i64>) -> bool {
+        let rows_of = |id| self.before_maintenance(id);
+        one.map(rows_of) == other.map(rows_of)
+    }
+
+    /// Returns a branch to which `main` could be fast-forwarded.
+    pub fn branch_ahead_of_main(&self) -> Option<&str> {
+        let head = self.head(MAIN)?;
+        let is_ahead = |target: &Ref| {
+            let mut earlier = self.ancestry(Some(target.snapshot_id)).skip(1);
+            !target.is_tag() && earlier.any(|id| id == head)
+        };
+        let (name, _) = self.refs.iter().find(|(_, target)| is_ahead(target))?;
+        Some(name)
     }
 
     /// Returns a snapshot and its ancestors, as far as the table names them. The walk is bounded,

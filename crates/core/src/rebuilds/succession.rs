@@ -6,6 +6,7 @@ use super::rebuild::{ReleasedName, Slot, Succession};
 use crate::audit::{AuditedObjectChange, Verb};
 use crate::catalog::{Dataset, ObjectId, PrincipalId};
 use crate::grants::Grant;
+use crate::maintenance::MaintenanceSetting;
 use crate::rules::Rule;
 use crate::shares::Share;
 use crate::snapshot::{IndexSnapshot, RecordWrite, SnapshotDiff};
@@ -39,6 +40,7 @@ impl IndexSnapshot {
             successor: named.id,
         };
         writes.extend(self.move_tags(succession));
+        writes.extend(self.move_maintenance(succession));
         if released.was_bare {
             writes.push(named.into());
             writes.push(RecordWrite::Succession(succession));
@@ -74,6 +76,7 @@ impl IndexSnapshot {
 
         let mut writes: Vec<_> = earlier_grants.map(RecordWrite::RemoveGrant).collect();
         writes.extend(self.move_tags(reversed));
+        writes.extend(self.move_maintenance(reversed));
         writes.extend(self.hand_over(reversed, |_| false));
         writes
     }
@@ -99,6 +102,21 @@ impl IndexSnapshot {
             writes.push(RecordWrite::removing_tag(tag));
         }
         writes
+    }
+
+    /// Returns the writes that move a table's own setting of maintenance to its successor.
+    fn move_maintenance(&self, succession: Succession) -> Vec<RecordWrite> {
+        let Some(setting) = self.maintenance_on(succession.predecessor) else {
+            return Vec::new();
+        };
+        let moved = MaintenanceSetting {
+            on: succession.successor,
+            ..MaintenanceSetting::clone(setting)
+        };
+        vec![
+            moved.into(),
+            RecordWrite::RemoveMaintenanceSetting(setting.on),
+        ]
     }
 
     /// Returns the writes that move shares, rules and grants to a successor. `stays` picks the

@@ -177,6 +177,7 @@ impl RecordWrite {
             Self::Rule(new) => Footprint::of_rule(new),
             Self::Tag(new) => Footprint::of_tag(new),
             Self::Webhook(new) => Footprint::of_webhook(new),
+            Self::MaintenanceSetting(new) => Footprint::in_workspace(new.workspace, RECORD),
             _ => return None,
         })
     }
@@ -215,6 +216,7 @@ impl IndexSnapshot {
         let rule = |id| self.rule(id).cloned().map(W::Rule);
         let tag = |ids| self.tag(ids).cloned().map(W::Tag);
         let webhook = |id| self.webhook(id).cloned().map(W::Webhook);
+        let maintenance = |on| self.maintenance_on(on).cloned().map(W::MaintenanceSetting);
         match write {
             W::Container(new) => container(new.id),
             W::RemoveContainer((_, id)) => container(*id),
@@ -239,6 +241,8 @@ impl IndexSnapshot {
             W::RemoveTag(ids) => tag(*ids),
             W::Webhook(new) => webhook(new.id),
             W::RemoveWebhook(id) => webhook(*id),
+            W::MaintenanceSetting(new) => maintenance(new.on),
+            W::RemoveMaintenanceSetting(on) => maintenance(*on),
             // A former name is kept only for a dropped dataset, which is counted itself. No
             // snapshot holds the others.
             W::FormerName(_)

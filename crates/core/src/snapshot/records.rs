@@ -20,6 +20,7 @@ use crate::catalog::{
 };
 use crate::feed::Webhook;
 use crate::grants::Grant;
+use crate::maintenance::MaintenanceSetting;
 use crate::operations::Operation;
 use crate::principals::Principal;
 use crate::rebuilds::{ReleasedName, Slot};
@@ -51,6 +52,7 @@ macro_rules! with_records {
             rules::Rule, RemoveRule;
             tags::Tag, RemoveTag;
             feed::Webhook, RemoveWebhook;
+            maintenance::MaintenanceSetting, RemoveMaintenanceSetting;
         }
     };
 }
@@ -128,6 +130,9 @@ pub struct IndexSnapshot {
 
     pub(crate) webhooks: OrdMap<ObjectId, Arc<Webhook>>,
 
+    /// The standing settings of maintenance, by their objects.
+    pub(crate) maintenance: OrdMap<ObjectId, Arc<MaintenanceSetting>>,
+
     pub(crate) memory: MemoryUse,
 }
 
@@ -171,5 +176,9 @@ crate::text_enum! {
         RemoveMember = "remove_member",
         SetTag = "set_tag",
         RemoveTag = "remove_tag",
+        SetMaintenance = "set_maintenance",
+        RemoveMaintenance = "remove_maintenance",
+        Maintain = "maintain",
+        CancelJob = "cancel_job",
     }
 }

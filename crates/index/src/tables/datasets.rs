@@ -5,7 +5,7 @@ use std::sync::Arc;
 use icefront_core::catalog::{Dataset, Lifecycle, NameKey, UpstreamName};
 use icefront_core::snapshot::RecordWrite;
 
-use super::{counts, details, feed, last_intents, name_changes};
+use super::{counts, details, feed, last_intents, maintenance, name_changes};
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
 use crate::sql::{Query, Row, Value, json, maybe_text, text, time};
 
@@ -80,12 +80,14 @@ impl StoredRecord for Dataset {
     }
 
     fn after_removal(id: &Self::Key) -> Vec<Query> {
-        vec![
+        let mut statements = vec![
             counts::delete(*id),
             details::delete(*id),
             last_intents::delete(*id),
             name_changes::forget_unfinished_create(*id),
-        ]
+        ];
+        statements.extend(maintenance::delete(*id));
+        statements
     }
 }
 

@@ -61,11 +61,29 @@ pub(super) fn next_revision() -> Query {
     )
 }
 
-/// Returns the statement that stores the totals which a commit made at `as_of` left.
-pub(super) fn update_totals(dataset: ObjectId, totals: Totals, as_of: Millis) -> Query {
+/// What a commit to `main` leaves in its table's details.
+#[derive(Clone, Copy)]
+pub(super) struct NewTotals {
+    pub dataset: ObjectId,
+    pub totals: Totals,
+    /// When the commit was made.
+    pub as_of: Millis,
+    pub changes_rows: bool,
+}
+
+/// Returns the statement that stores a commit's totals, and makes its table due to be surveyed.
+pub(super) fn update_totals(new: NewTotals) -> Query {
+    let NewTotals {
+        dataset,
+        totals,
+        as_of,
+        changes_rows,
+    } = new;
     let update = "UPDATE dataset_details \
         SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5, \
-        totals_revision = totals_revision + 1, count_due_at = COALESCE(count_due_at, $6) \
+        totals_revision = totals_revision + 1, count_due_at = COALESCE(count_due_at, $6), \
+        written_at = COALESCE($7, written_at), survey_due_at = \
+        CASE WHEN survey_due_at < survey_after THEN survey_due_at ELSE survey_after END \
         WHERE dataset_id = $4 AND counted_at <= $3";
     query(
         update,
@@ -76,6 +94,7 @@ pub(super) fn update_totals(dataset: ObjectId, totals: Totals, as_of: Millis) ->
             text(dataset),
             int(totals.exact),
             count_due_at(totals),
+            time(changes_rows.then_some(as_of)),
         ],
     )
 }
@@ -124,7 +143,7 @@ impl Index {
             view_definition = $5, row_count = $6, size_bytes = $7, described_at = $10, \
             counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
             totals_revision = dataset_details.totals_revision + 1, \
-            count_due_at = COALESCE(dataset_details.count_due_at, $11), \
+            count_due_at = COALESCE(dataset_details.count_due_at, $11), survey_due_at = 0, \
             comment = CASE WHEN dataset_details.comment = '\"\"' \
             AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
             THEN NULL ELSE dataset_details.comment END \

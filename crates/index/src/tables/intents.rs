@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use icefront_core::catalog::{CommitId, Digest, ObjectId, Totals};
+use icefront_core::catalog::{CommitId, Digest, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::feed::FeedEntry;
 use icefront_core::ledger::{CommitStatus, LedgerEntry};
@@ -210,8 +210,7 @@ pub struct Settlement {
 /// What is stored with a commit's landing, so that no crash can come between the two.
 #[derive(Clone, Default)]
 struct Effects {
-    /// Each dataset's new totals, with the time of the commit.
-    totals: Vec<(ObjectId, Totals, Millis)>,
+    totals: Vec<details::NewTotals>,
     /// The datasets whose details are yet to be recorded.
     stale: Vec<ObjectId>,
     /// The commit's datasets, if it is found only after its deadline. They may have been cached and
@@ -232,9 +231,14 @@ impl Settlement {
     /// Returns the settlement of a commit that landed. `stale` are the datasets that it reshaped,
     /// and whose details could not be recorded.
     pub fn landed(entries: &[LedgerEntry], stale: Vec<ObjectId>) -> Self {
-        let totals = entries
-            .iter()
-            .filter_map(|entry| Some((entry.dataset, entry.evidence.totals?, entry.created_at)));
+        let totals = entries.iter().filter_map(|entry| {
+            Some(details::NewTotals {
+                dataset: entry.dataset,
+                totals: entry.evidence.totals?,
+                as_of: entry.created_at,
+                changes_rows: !entry.is_maintenance(),
+            })
+        });
         let late = entries
             .iter()
             .filter(|entry| entry.deadline.has_passed())
@@ -333,7 +337,7 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
     // Each table's rows are written in one order, so that two replicas cannot wait for each other.
     let mut updates: Vec<_> = updates.into_iter().enumerate().collect();
     updates.sort_by_key(|(_, update)| update.commit);
-    totals.sort_by_key(|(dataset, ..)| *dataset);
+    totals.sort_by_key(|new| new.dataset);
 
     let mut statements = last_intents::mark_busy(&Vec::from_iter(late.clone()));
     let mut statement_of_update = vec![0; updates.len()];
@@ -342,9 +346,7 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
         statements.push(update.statement);
     }
     statements.extend(late.into_iter().map(feed::hold_for_watched_commits));
-    for (dataset, totals, as_of) in totals {
-        statements.push(details::update_totals(dataset, totals, as_of));
-    }
+    statements.extend(totals.into_iter().map(details::update_totals));
     for dataset in stale {
         statements.push(details::mark_stale(dataset, Millis::now()));
     }

@@ -11,9 +11,11 @@ mod former_names;
 pub mod grants;
 pub mod inputs;
 pub mod intents;
+pub mod jobs;
 pub mod journal;
 pub mod last_intents;
 pub mod ledger;
+mod maintenance;
 mod name_changes;
 pub mod operations;
 mod pages;
@@ -31,5 +33,6 @@ pub mod table_locks;
 mod tags;
 #[cfg(test)]
 mod tests;
+pub mod usage;
 pub mod watches;
 pub mod webhooks;

@@ -1,0 +1,11 @@
+//! What maintenance decides without I/O: where it applies, what expires, and what a table needs.
+
+mod expiry;
+mod report;
+mod setting;
+mod usage;
+
+pub use self::expiry::{Expiry, ReleasedFile, Retention};
+pub use self::report::TableReport;
+pub use self::setting::{MaintenanceOptions, MaintenanceSetting, Orphans, Overrides};
+pub use self::usage::{FILE_SIZE_BOUNDS, Figures, Usage};
