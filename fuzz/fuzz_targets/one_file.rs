@@ -43,6 +43,7 @@ pub fn with_store(contents: &[u8], read: impl AsyncFnOnce(&Store)) {
         max_bytes: "16 MiB".parse().unwrap(),
         max_reads: 1000,
         timeout: Duration::from_millis(200),
+        is_for_job: false,
     };
     let memory = Budget::new(usize::MAX);
     RUNTIME.block_on(async {

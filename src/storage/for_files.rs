@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Location, ObjectId, Properties};
 use icefront_core::error::Result;
+use icefront_core::jobs::JobLease;
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::loaded::StorageSettings;
 use icefront_files::{CatalogState, StoreAccess, StoreAccessSource};
@@ -80,6 +81,10 @@ impl CatalogState for IndexState {
             ..LedgerFilter::of(workspace, limit)
         };
         Box::pin(self.index.entries(filter))
+    }
+
+    fn confirm_job(&self, lease: JobLease, dataset: ObjectId) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.index.confirm_job(lease, dataset))
     }
 
     fn refresh_permit<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Option<Permit>>> {

@@ -128,7 +128,7 @@ fn copy(
     let mut manifests = Vec::new();
     // DuckDB fails on a list in which a spec with a voided field follows the one that had the field.
     for (spec_id, partitions) in by_spec.into_iter().rev() {
-        let mut manifest = ManifestWriter::new(store, table, spec_id, snapshot_id)?;
+        let mut manifest = ManifestWriter::new(store, table, spec_id, false, snapshot_id)?;
         for (partition, tasks) in partitions {
             let mut writer = DataWriter::new(store, table, columns.into(), &partition)?;
             for task in tasks {
@@ -137,7 +137,7 @@ fn copy(
                 }
             }
             for file in writer.finish()? {
-                manifest.add(&file)?;
+                manifest.add(file)?;
             }
         }
         manifests.extend(manifest.finish()?);

@@ -53,6 +53,45 @@ pub(crate) fn list_path(table: &TableState, id: i64) -> Result<&str> {
     path.ok_or_else(|| invalid(format!("snapshot {id} has no manifest list")))
 }
 
+/// Where a snapshot's manifest list is, and whether it must name a manifest.
+pub(crate) struct ListOfSnapshot {
+    pub path: String,
+    has_added_files: bool,
+}
+
+impl ListOfSnapshot {
+    pub fn new(table: &TableState, id: i64) -> Result<Self> {
+        let path = list_path(table, id)?.to_owned();
+        let is_positive = |key| {
+            let count = table.snapshots[&id].summary(key);
+            count.is_some_and(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
+        };
+        let keys = ["added-records", "added-data-files", "added-delete-files"];
+        Ok(Self {
+            path,
+            has_added_files: keys.into_iter().any(is_positive),
+        })
+    }
+
+    /// That of a snapshot whose summary is not at hand.
+    pub fn at(path: String) -> Self {
+        Self {
+            path,
+            has_added_files: false,
+        }
+    }
+
+    pub async fn read(&self, store: &Store) -> Result<SnapshotManifests> {
+        let list = store.read_list(&self.path).await?;
+        // An Avro file that is cut after its header is still valid.
+        if list.manifests.is_empty() && self.has_added_files {
+            let reason = "it is empty, though its snapshot has added files";
+            return Err(FileError::unreadable(&self.path, reason));
+        }
+        Ok(list)
+    }
+}
+
 impl Store {
     /// Reads the manifest list of one of a table's snapshots, past the cache.
     pub(crate) async fn read_list_of(
@@ -60,19 +99,7 @@ impl Store {
         table: &TableState,
         id: i64,
     ) -> Result<SnapshotManifests> {
-        let path = list_path(table, id)?;
-        let list = self.read_list(path).await?;
-        // An Avro file that is cut after its header is still valid.
-        let has_added = |key| {
-            let count = table.snapshots[&id].summary(key);
-            count.is_some_and(|count| count.parse::<u64>().is_ok_and(|count| count > 0))
-        };
-        let keys = ["added-records", "added-data-files", "added-delete-files"];
-        if list.manifests.is_empty() && keys.into_iter().any(has_added) {
-            let reason = "it is empty, though its snapshot has added files";
-            return Err(FileError::unreadable(path, reason));
-        }
-        Ok(list)
+        ListOfSnapshot::new(table, id)?.read(self).await
     }
 }
 

@@ -16,6 +16,7 @@ mod count;
 mod delete;
 mod delta;
 mod fault;
+mod maintain;
 mod manifest;
 mod parquet;
 mod read;
@@ -38,8 +39,9 @@ use tokio::sync::{OnceCell, Semaphore};
 
 pub use self::append::VerifiedAppend;
 use self::cache::FileCache;
-pub use self::delete::{FolderAccess, UnusedList};
+pub use self::delete::{FolderAccess, FreshTable, SweepRequest, Swept, UnusedList};
 pub use self::fault::{FileError, Result};
+pub use self::maintain::{Effort, Group, Inventory, Replacement, ReplacingSnapshot, Rewritten};
 pub use self::manifest::{
     DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,
     SnapshotManifests,
@@ -65,6 +67,8 @@ pub struct Files {
     cache: FileCache,
     /// Enforces `files.bytes_in_flight`.
     memory: Arc<Budget>,
+    /// What all jobs hold of the files that they read.
+    job_memory: Arc<Budget>,
     sample_slots: Arc<Semaphore>,
 }
 
@@ -88,6 +92,7 @@ impl Files {
             buckets: Buckets::new(&upstream.http, &config.files),
             cache: FileCache::new(config.files.cache.as_u64()),
             memory: Budget::new(config::bytes(config.files.bytes_in_flight)),
+            job_memory: Budget::new(config::bytes(config.worker.memory)),
             sample_slots: Arc::new(Semaphore::new(MAX_CONCURRENT_SAMPLES)),
             config,
             catalog,
@@ -98,18 +103,32 @@ impl Files {
 
     /// The files of the table that `permit` is for. The time of `files.timeout` starts now.
     pub fn for_table<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
+        self.open(permit, (&self.config.files).into(), &self.memory)
+    }
+
+    /// The same for background work, which has no deadline, and gives way to requests.
+    pub fn for_job<'a>(&'a self, permit: &'a Permit) -> TableFiles<'a> {
+        self.open(permit, Limits::of_job(&self.config), &self.job_memory)
+    }
+
+    fn open<'a>(
+        &'a self,
+        permit: &'a Permit,
+        limits: Limits,
+        memory: &Arc<Budget>,
+    ) -> TableFiles<'a> {
         let locator = Arc::new(TableLocator {
             config: self.config.clone(),
             buckets: self.buckets.clone(),
             upstream: self.upstream.clone(),
             source: self.storage.clone(),
             permit: permit.clone(),
-            access: OnceCell::new(),
+            access: (!limits.is_for_job).then(OnceCell::new),
         });
         TableFiles {
             files: self,
             permit,
-            store: self.store(locator.clone()),
+            store: Store::new(locator.clone(), limits, memory),
             locator,
         }
     }
@@ -120,15 +139,12 @@ impl Files {
         settings: Properties,
         signer: Option<Arc<dyn RemoteSigner>>,
     ) -> Store {
-        self.store(Arc::new(FixedAccess {
+        let access = Arc::new(FixedAccess {
             buckets: self.buckets.clone(),
             settings,
             signer,
-        }))
-    }
-
-    fn store(&self, locator: Arc<dyn Locator>) -> Store {
-        Store::new(locator, (&self.config.files).into(), &self.memory)
+        });
+        Store::new(access, (&self.config.files).into(), &self.memory)
     }
 }
 

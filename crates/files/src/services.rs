@@ -6,6 +6,7 @@ use futures_util::future::BoxFuture;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Location, ObjectId, Properties};
 use icefront_core::error::Result;
+use icefront_core::jobs::JobLease;
 use icefront_core::ledger::LedgerEntry;
 use icefront_core::protocol::loaded::StorageSettings;
 use icefront_upstream::SignerRoute;
@@ -50,6 +51,9 @@ pub trait CatalogState: Send + Sync {
         dataset: ObjectId,
         limit: u32,
     ) -> BoxFuture<'_, Result<Vec<LedgerEntry>>>;
+
+    /// Fails unless a job still has a table to itself, by an Index that may be trusted.
+    fn confirm_job(&self, lease: JobLease, dataset: ObjectId) -> BoxFuture<'_, Result<()>>;
 
     /// The same permit, with its dataset as the Index has it now. `None` if the dataset is gone.
     fn refresh_permit<'a>(&'a self, permit: &'a Permit) -> BoxFuture<'a, Result<Option<Permit>>>;

@@ -38,7 +38,7 @@ impl TableFiles<'_> {
 
         let access = self.locator.access(location).await.ok();
         FolderAccess {
-            keys: access.filter(|access| access.has_keys()).cloned(),
+            keys: access.filter(|access| access.has_keys()),
             has_staged_create: false,
         }
     }
@@ -102,7 +102,7 @@ impl TableFiles<'_> {
     }
 
     /// A local folder that does not exist opens as an empty one.
-    async fn open_local_folder(&self, path: &str) -> Result<Folder<'static>> {
+    pub(super) async fn open_local_folder(&self, path: &str) -> Result<Folder<'static>> {
         let root = self.locator.allowed_root(path)?.to_owned();
         let folder = PathBuf::from(path);
         match blocking(move || is_folder_below(&folder, &root)).await {

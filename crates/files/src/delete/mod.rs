@@ -8,15 +8,19 @@
 //! 3. No commit that could still land refers to it.
 
 mod folders;
+mod listing;
 mod lists;
 mod purge;
 mod raw;
+mod reach;
+mod sweep;
 
 use icefront_core::catalog::ObjectId;
 use icefront_core::ledger::LedgerEntry;
 
 pub use self::folders::FolderAccess;
 pub use self::lists::UnusedList;
+pub use self::sweep::{FreshTable, SweepRequest, Swept};
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
 

@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use icefront_core::catalog::Location;
 use icefront_runtime::concurrency::blocking;
-use object_store::ObjectStoreExt;
 use object_store::list::PaginatedListOptions;
+use object_store::{ObjectMeta, ObjectStoreExt};
 
 use crate::TableFiles;
 use crate::fault::{FileError, Result, quoted_name};
@@ -122,8 +122,24 @@ impl TableFiles<'_> {
         prefix: &str,
         token: Option<&str>,
     ) -> Result<Page> {
+        let token = token.map(str::to_owned);
+        let (objects, next_token) = self.list_objects(bucket, prefix, token).await?;
+        let keys = objects.iter().map(|file| keys::from_path(&file.location));
+        Ok(Page {
+            files: keys.map(FileKey::from).collect(),
+            next_token,
+        })
+    }
+
+    /// Returns one page of the objects whose keys begin with `prefix`, and the next page's token.
+    pub(super) async fn list_objects(
+        &self,
+        bucket: &Bucket,
+        prefix: &str,
+        page_token: Option<String>,
+    ) -> Result<(Vec<ObjectMeta>, Option<String>)> {
         let options = PaginatedListOptions {
-            page_token: token.map(str::to_owned),
+            page_token,
             ..PaginatedListOptions::default()
         };
         let listing = bucket.listings.list_paginated(Some(prefix), options);
@@ -132,19 +148,14 @@ impl TableFiles<'_> {
             .ask(prefix.trim_end_matches('/'), listing)
             .await?;
 
-        let objects = page.result.objects.iter();
-        let keys: Vec<_> = objects
-            .map(|file| keys::from_path(&file.location))
-            .collect();
-        if keys.iter().any(|key| !key.starts_with(prefix)) {
+        let objects = page.result.objects;
+        let is_asked_for = |file: &ObjectMeta| keys::from_path(&file.location).starts_with(prefix);
+        if !objects.iter().all(is_asked_for) {
             return Err(FileError::Invalid(
                 "the store's listing is not the one that was asked for".to_owned(),
             ));
         }
-        Ok(Page {
-            files: keys.into_iter().map(FileKey::from).collect(),
-            next_token: page.page_token.filter(|token| !token.is_empty()),
-        })
+        Ok((objects, page.page_token.filter(|token| !token.is_empty())))
     }
 }
 

@@ -65,7 +65,10 @@ impl Counts {
 }
 
 impl ManifestFile {
-    fn has_live_files(&self) -> bool {
+    /// The sequence number of a new manifest, until it is in a list.
+    pub(super) const UNNUMBERED: i64 = -1;
+
+    pub(crate) fn has_live_files(&self) -> bool {
         self.added.has_files() || self.existing.has_files()
     }
 

@@ -1,5 +1,6 @@
 //! Encodes the manifest lists of the snapshots that icefront itself makes.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
@@ -67,6 +68,28 @@ impl ListWriter {
             inherited: Some(inherited),
             blocks: imbl::Vector::new(),
         }
+    }
+
+    /// Encodes the list of a snapshot that has just these manifests, old ones and new.
+    pub(crate) fn whole_list(
+        table: &TableState,
+        parent: i64,
+        snapshot_id: i64,
+        mut manifests: Vec<ManifestFile>,
+    ) -> Result<NewManifestList> {
+        let sequence_number = table.counters.last_sequence_number + 1;
+        for manifest in &mut manifests {
+            if manifest.sequence_number == ManifestFile::UNNUMBERED {
+                manifest.sequence_number = sequence_number;
+                manifest.min_sequence_number = manifest.min_sequence_number.min(sequence_number);
+            }
+        }
+        // DuckDB fails on a list in which a spec with a voided field follows the one that had it.
+        manifests.sort_by_key(|manifest| Reverse(manifest.spec_id));
+
+        let mut all = SnapshotManifests::default();
+        all.manifests = manifests;
+        Self::new(table, Some(parent), Arc::new(all)).next_list(snapshot_id, &[])
     }
 
     /// Encodes the list of the next snapshot, which adds these manifests.

@@ -1,4 +1,4 @@
-//! Writes manifests of new data files, in formats 2 and 3.
+//! Writes manifests, in formats 2 and 3.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use anyhow::{bail, ensure};
 use icefront_core::rules::Content;
 use serde_json::{Value, json};
 
-use super::entry::{ColumnMetrics, DataFile, Status};
+use super::entry::{ColumnMetrics, DataFile, FileFormat, ManifestEntry, Status};
 use super::list::{Counts, FieldSummary, ManifestFile};
 use super::schemas;
 use crate::avro::{Block, Encoder, Header};
@@ -18,13 +18,14 @@ use crate::write::WriteSettings;
 /// An Avro block is ended once it has this many bytes, before compression.
 const BLOCK_BYTES: usize = 256 << 10;
 
-/// Writes the files of one partition spec to as many manifests as their target size needs. Its
-/// methods block, so it is for a thread of [`Store::on_thread`].
+/// Writes the data files or the delete files of one partition spec to as many manifests as their
+/// target size needs. Its methods block, so it is for a thread of [`Store::on_thread`].
 pub struct ManifestWriter<'t> {
     store: Store,
     settings: WriteSettings<'t>,
     format_version: u8,
     spec: &'t PartitionSpec,
+    has_deletes: bool,
     snapshot_id: i64,
     header: Header,
     current: Unwritten,
@@ -38,8 +39,10 @@ struct Unwritten {
     /// The records of the next block, and their number.
     encoder: Encoder,
     records: usize,
-    files: u64,
-    rows: u64,
+    /// The files and the rows of each [`Status`].
+    counts: [(u64, u64); 3],
+    /// The least sequence number that a live entry has of its own.
+    min_sequence_number: Option<i64>,
     partitions: Vec<ValueRange>,
 }
 
@@ -53,15 +56,22 @@ struct ValueRange {
 
 impl<'t> ManifestWriter<'t> {
     /// Starts manifests for the snapshot `snapshot_id`.
-    pub fn new(store: &Store, table: &'t Table, spec_id: i32, snapshot_id: i64) -> Result<Self> {
+    pub fn new(
+        store: &Store,
+        table: &'t Table,
+        spec_id: i32,
+        has_deletes: bool,
+        snapshot_id: i64,
+    ) -> Result<Self> {
         let spec = table.spec(spec_id)?;
         Ok(Self {
             store: store.clone(),
             settings: WriteSettings::of(table)?,
             format_version: table.format_version,
             spec,
+            has_deletes,
             snapshot_id,
-            header: header(table, spec).map_err(|error| cannot_write(&error))?,
+            header: header(table, spec, has_deletes).map_err(|error| cannot_write(&error))?,
             current: Unwritten::default(),
             written: Vec::new(),
         })
@@ -73,12 +83,23 @@ impl<'t> ManifestWriter<'t> {
         Ok(self.written)
     }
 
-    /// Adds a file. It will inherit its sequence numbers and row ids from the manifest list.
-    pub fn add(&mut self, file: &DataFile) -> Result<()> {
-        let values = self.spec.partition_of(file)?.values;
-        self.encode(file, &values)
+    /// Adds a new file. It will inherit its sequence numbers and row ids from the manifest list.
+    pub fn add(&mut self, file: DataFile) -> Result<()> {
+        self.add_entry(&ManifestEntry {
+            status: Status::Added,
+            snapshot_id: Some(self.snapshot_id),
+            inherits_numbers: true,
+            file,
+            ..ManifestEntry::default()
+        })
+    }
+
+    /// Adds an entry, with the numbers and the row ids that it has.
+    pub(crate) fn add_entry(&mut self, entry: &ManifestEntry) -> Result<()> {
+        let values = self.spec.partition_of(&entry.file)?.values;
+        self.encode(entry, &values)
             .map_err(|error| cannot_write(&error))?;
-        self.current.note(file, values);
+        self.current.note(entry, values);
 
         if self.current.encoder.out.len() >= BLOCK_BYTES {
             self.end_block()?;
@@ -90,14 +111,21 @@ impl<'t> ManifestWriter<'t> {
         Ok(())
     }
 
-    fn encode(&mut self, file: &DataFile, partition: &[Scalar]) -> anyhow::Result<()> {
-        ensure!(file.content == Content::Data, "a file holds no data");
+    fn encode(&mut self, entry: &ManifestEntry, partition: &[Scalar]) -> anyhow::Result<()> {
+        let file = &entry.file;
+        ensure!(
+            self.has_deletes != (file.content == Content::Data),
+            "data and deletes cannot share one"
+        );
+        ensure!(
+            file.format != FileFormat::Other,
+            "a file has a format that icefront does not know"
+        );
         let out = &mut self.current.encoder;
-        out.integer(Status::Added as u8);
-        out.optional(Some(self.snapshot_id), Encoder::integer);
-        for _sequence_number in 0..2 {
-            out.optional(None::<i64>, Encoder::integer);
-        }
+        out.integer(entry.status as u8);
+        out.optional(entry.snapshot_id, Encoder::integer);
+        out.optional(own_sequence_number(entry), Encoder::integer);
+        out.optional(entry.file_sequence_number, Encoder::integer);
 
         out.integer(file.content as u8);
         out.bytes(&file.path);
@@ -135,28 +163,36 @@ impl<'t> ManifestWriter<'t> {
     }
 
     fn write_manifest(&mut self) -> Result<()> {
-        if self.current.files == 0 {
+        if self.current.records == 0 && self.current.blocks.is_empty() {
             return Ok(());
         }
-        self.end_block()?;
+        if self.current.records > 0 {
+            self.end_block()?;
+        }
         let current = std::mem::take(&mut self.current);
         let summaries = current.partitions.iter().zip(&self.spec.fields);
         let summaries = summaries.map(|(range, field)| range.to_summary(&field.kind));
         let summaries: anyhow::Result<_> = summaries.collect();
 
         let bytes = self.header.encode_with(&current.blocks);
-        let counts = |files, rows| Counts {
-            files: Some(files),
-            rows: Some(rows),
+        let counts = |status: Status| {
+            let (files, rows) = current.counts[status as usize];
+            Counts {
+                files: Some(files),
+                rows: Some(rows),
+            }
         };
         let manifest = ManifestFile {
             path: self.settings.new_manifest_path(),
             length: bytes.len() as u64,
             spec_id: self.spec.id,
             added_snapshot_id: self.snapshot_id,
-            added: counts(current.files, current.rows),
-            existing: counts(0, 0),
-            deleted: counts(0, 0),
+            has_deletes: self.has_deletes,
+            sequence_number: ManifestFile::UNNUMBERED,
+            min_sequence_number: current.min_sequence_number.unwrap_or(i64::MAX),
+            added: counts(Status::Added),
+            existing: counts(Status::Existing),
+            deleted: counts(Status::Deleted),
             partitions: Some(summaries.map_err(|error| cannot_write(&error))?),
             ..ManifestFile::default()
         };
@@ -169,10 +205,13 @@ impl<'t> ManifestWriter<'t> {
 
 impl Unwritten {
     /// Takes a file that has been encoded into what the manifest list will say.
-    fn note(&mut self, file: &DataFile, partition: Vec<Scalar>) {
+    fn note(&mut self, entry: &ManifestEntry, partition: Vec<Scalar>) {
         self.records += 1;
-        self.files += 1;
-        self.rows = self.rows.saturating_add(file.rows);
+        let (files, rows) = &mut self.counts[entry.status as usize];
+        *files += 1;
+        *rows = rows.saturating_add(entry.file.rows);
+        let own = own_sequence_number(entry).filter(|_| entry.is_live());
+        self.min_sequence_number = self.min_sequence_number.into_iter().chain(own).min();
 
         self.partitions
             .resize(partition.len(), ValueRange::default());
@@ -202,6 +241,12 @@ impl ValueRange {
         }
         Ok(summary)
     }
+}
+
+/// Only a file that the manifest's own snapshot adds can inherit one.
+fn own_sequence_number(entry: &ManifestEntry) -> Option<i64> {
+    let inherits = entry.status == Status::Added && entry.inherits_numbers;
+    (!inherits).then_some(entry.sequence_number)
 }
 
 fn cannot_write(error: &anyhow::Error) -> FileError {
@@ -263,7 +308,7 @@ fn encode_partition_value(out: &mut Encoder, value: &Scalar, kind: &Type) -> any
     Ok(())
 }
 
-fn header(table: &Table, spec: &PartitionSpec) -> anyhow::Result<Header> {
+fn header(table: &Table, spec: &PartitionSpec, has_deletes: bool) -> anyhow::Result<Header> {
     let version = table.format_version;
     ensure!(
         matches!(version, 2 | 3),
@@ -297,7 +342,10 @@ fn header(table: &Table, spec: &PartitionSpec) -> anyhow::Result<Header> {
         schema: schemas::of_manifest(version, &avro_fields),
         metadata: vec![
             ("format-version", version.to_string()),
-            ("content", "data".to_owned()),
+            (
+                "content",
+                if has_deletes { "deletes" } else { "data" }.to_owned(),
+            ),
             ("schema", schema.json.clone()),
             ("schema-id", schema.id.to_string()),
             ("partition-spec", Value::from(spec_fields).to_string()),

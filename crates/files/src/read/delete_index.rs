@@ -29,13 +29,18 @@ pub struct DeleteIndex {
 impl DeleteIndex {
     pub fn add(&mut self, table: &Table, delete: Arc<ManifestEntry>) -> Result<()> {
         if let Some(path) = delete.file.referenced_file() {
-            self.path_lengths.insert(path.len());
-            self.by_path.entry(path.into()).or_default().push(delete);
+            self.add_for_path(path, delete.clone());
         } else {
             let partition = partition_of(table, &delete)?;
             self.by_partition.entry(partition).or_default().push(delete);
         }
         Ok(())
+    }
+
+    /// Adds position deletes for the data files whose paths begin so.
+    pub(crate) fn add_for_path(&mut self, path: &[u8], delete: Arc<ManifestEntry>) {
+        self.path_lengths.insert(path.len());
+        self.by_path.entry(path.into()).or_default().push(delete);
     }
 
     pub fn task(&self, table: &Table, data: Arc<ManifestEntry>) -> Result<ScanTask> {

@@ -24,6 +24,7 @@ pub(crate) use self::defaults::from_scalar as scalar_to_array;
 pub use self::delete_index::{DeleteIndex, ScanTask};
 use self::equality::{EqualityDeletes, KeyFilter};
 pub(crate) use self::leaf::leaf_values;
+pub(crate) use self::positions::deleted_rows_by_file;
 use self::positions::{DeletedPositions, PositionDeletes};
 use self::projection::{Naming, ProjectedFile};
 use crate::fault::Result;
@@ -119,6 +120,11 @@ impl Iterator for FileRows {
 }
 
 impl FileRows {
+    /// How many of the file's rows have been read or struck out so far.
+    pub(crate) fn rows_passed(&self) -> u64 {
+        self.position
+    }
+
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         while let Some((columns, rows)) = self.file.next_batch()? {
             let batch = decoding(&self.entry.file.path, || self.live_rows(columns, rows))?;

@@ -96,6 +96,12 @@ impl PositionDeletes {
     }
 }
 
+/// The path of each data file that a file of position deletes names, and how many of its rows.
+pub(crate) fn deleted_rows_by_file(store: &Store, delete: &DataFile) -> Result<Vec<(String, u64)>> {
+    let by_path = read_delete_file(store, delete)?.by_path.into_iter();
+    Ok(by_path.map(|(path, rows)| (path, rows.len())).collect())
+}
+
 fn read_delete_file(store: &Store, delete: &DataFile) -> Result<DeleteFile> {
     let columns = [
         (DELETE_PATH_ID, "file_path", Type::String),

@@ -29,6 +29,21 @@ pub struct Limits {
     pub max_bytes: ByteSize,
     pub max_reads: usize,
     pub timeout: Duration,
+    /// Whether the work is done in the background, at a low priority.
+    pub is_for_job: bool,
+}
+
+impl Limits {
+    /// The limits of each step of a job. The other half of its memory is for what it writes.
+    pub(crate) fn of_job(config: &config::Config) -> Self {
+        Self {
+            max_file: config.files.max_file,
+            max_bytes: ByteSize(config.worker.memory_per_job().as_u64() / 2),
+            max_reads: usize::MAX,
+            timeout: Duration::from_hours(7 * 24),
+            is_for_job: true,
+        }
+    }
 }
 
 impl From<&config::Files> for Limits {
@@ -38,6 +53,7 @@ impl From<&config::Files> for Limits {
             max_bytes: settings.max_bytes,
             max_reads: settings.max_reads,
             timeout: settings.timeout,
+            is_for_job: false,
         }
     }
 }
@@ -50,6 +66,7 @@ pub(crate) struct Allowance {
     reads: AtomicUsize,
     /// The memory that it holds, as part of what all requests hold.
     memory: Mutex<Charge>,
+    pub all_requests: Arc<Budget>,
 }
 
 /// Memory that counts against a request until this is dropped.
@@ -67,6 +84,7 @@ impl Allowance {
             deadline: Mutex::new(began + limits.timeout),
             reads: AtomicUsize::new(0),
             memory: Mutex::new(all_requests.charge(0)),
+            all_requests: all_requests.clone(),
         })
     }
 
@@ -135,16 +153,21 @@ impl Allowance {
 impl Held {
     pub fn grow(&mut self, more: usize) -> Result<()> {
         let max_bytes = self.allowance.limits.max_bytes;
+        let (of_one, of_all) = if self.allowance.limits.is_for_job {
+            ("worker.memory", "worker.memory")
+        } else {
+            ("files.max_bytes", "files.bytes_in_flight")
+        };
         let mut memory = self.allowance.memory.lock();
         if memory.size().saturating_add(more) > config::bytes(max_bytes) {
             return Err(FileError::Invalid(format!(
-                "reading it takes more than {max_bytes} of memory (icefront's files.max_bytes)"
+                "reading it takes more than {max_bytes} of memory (icefront's {of_one})"
             )));
         }
         if !memory.try_grow(more) {
-            return Err(FileError::transient(
-                "requests are reading more than icefront's files.bytes_in_flight",
-            ));
+            return Err(FileError::transient(format!(
+                "requests are reading more than icefront's {of_all}"
+            )));
         }
         self.size += more;
         Ok(())

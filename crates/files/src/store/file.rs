@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytes::Bytes;
+use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_runtime::config;
 use object_store::{GetOptions, GetRange, ObjectStoreExt};
@@ -27,7 +28,18 @@ pub(crate) struct RandomAccessFile {
     tail: Bytes,
 }
 
+/// A file, its last bytes and its size.
+pub(super) type OpenedFile = (StoredFile, Bytes, u64);
+
 impl Store {
+    /// Opens several files at once, for the calls of [`RandomAccessFile::open`] that will follow.
+    pub(crate) fn read_ahead<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<()> {
+        let open = |path: &'p str| async move { Ok((path.to_owned(), self.open(path).await?)) };
+        let opened = self.wait(try_join_all(paths.map(open)))?;
+        *self.opened.lock() = opened.into_iter().collect();
+        Ok(())
+    }
+
     /// Reads a range of a file, or all of it. Returns the file's size too.
     pub(super) async fn get(
         &self,
@@ -53,29 +65,29 @@ impl Store {
         Ok((held.with(bytes), size))
     }
 
-    async fn get_tail(&self, path: &str, file: &StoredFile) -> Result<(Bytes, u64)> {
+    async fn open(&self, path: &str) -> Result<OpenedFile> {
+        let file = self.locate(path).await?;
         let range = if file.takes_suffix_ranges {
             GetRange::Suffix(TAIL_BYTES)
         } else {
             let size = self.ask(path, file.objects.head(&file.key)).await?.size;
             GetRange::Offset(size.saturating_sub(TAIL_BYTES))
         };
-        self.get(path, file, Some(range)).await
+        let (tail, size) = self.get(path, &file, Some(range)).await?;
+        Ok((file, tail, size))
     }
 }
 
 impl RandomAccessFile {
     pub fn open(store: &Store, path: &str) -> Result<Self> {
-        store.wait(async {
-            let file = store.locate(path).await?;
-            let (tail, size) = store.get_tail(path, &file).await?;
-            Ok(Self {
-                store: store.clone(),
-                path: path.to_owned(),
-                size,
-                file,
-                tail,
-            })
+        let opened = store.opened.lock().remove(path);
+        let (file, tail, size) = opened.map_or_else(|| store.wait(store.open(path)), Ok)?;
+        Ok(Self {
+            store: store.clone(),
+            path: path.to_owned(),
+            size,
+            file,
+            tail,
         })
     }
 

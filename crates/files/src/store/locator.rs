@@ -86,8 +86,9 @@ pub(crate) struct TableLocator {
     pub upstream: Arc<Upstream>,
     pub source: Arc<dyn StoreAccessSource>,
     pub permit: Permit,
-    /// Fetched when the first file in an object store needs it.
-    pub access: OnceCell<Arc<dyn StoreAccess>>,
+    /// Fetched when the first file in an object store needs it. A job outlasts its keys, and so
+    /// keeps none.
+    pub access: Option<OnceCell<Arc<dyn StoreAccess>>>,
 }
 
 impl Locator for TableLocator {
@@ -109,6 +110,10 @@ impl Locator for TableLocator {
 }
 
 impl TableLocator {
+    pub fn is_inside(&self, path: &str) -> bool {
+        self.find_inside(path).is_some()
+    }
+
     /// The table's location that holds a file, the file's own, and its key as it is spelt.
     fn find_inside<'p>(&self, path: &'p str) -> Option<(&Location, Location, &'p str)> {
         let (file, key) = Location::of_file(path)?;
@@ -148,7 +153,7 @@ impl TableLocator {
     }
 
     /// The gateway's keys or signer for the table. Fails if `location` is in no known object store.
-    pub async fn access(&self, location: &Location) -> Result<&Arc<dyn StoreAccess>> {
+    pub async fn access(&self, location: &Location) -> Result<Arc<dyn StoreAccess>> {
         Buckets::check_known(location)?;
         let get = || async {
             match self.source.cached_access(&self.permit) {
@@ -156,7 +161,10 @@ impl TableLocator {
                 None => self.source.fetch_access(&self.permit).await,
             }
         };
-        let access = self.access.get_or_try_init(get).await;
+        let access = match &self.access {
+            Some(kept) => kept.get_or_try_init(get).await.cloned(),
+            None => get().await,
+        };
         access.map_err(FileError::from_service)
     }
 

@@ -10,13 +10,15 @@ mod s3;
 mod transport;
 mod upload;
 
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use icefront_runtime::concurrency::{Budget, blocking};
+use icefront_runtime::concurrency::{Budget, blocking, blocking_at_low_priority};
 use icefront_runtime::telemetry::{Trace, Wait};
 use object_store::ObjectStoreExt;
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -26,6 +28,7 @@ pub(crate) use self::allowance::{Allowance, Held};
 pub(crate) use self::buckets::Bucket;
 pub use self::buckets::Buckets;
 use self::errors::to_fault;
+use self::file::OpenedFile;
 pub(crate) use self::file::RandomAccessFile;
 pub use self::locator::{FixedAccess, Locator, StoredFile};
 pub(crate) use self::locator::{TableLocator, on_disk};
@@ -37,6 +40,9 @@ use crate::fault::{FileError, Result};
 static DECODE_SLOTS: Semaphore = Semaphore::const_new(4);
 /// How many threads of the process read or write rows at a time.
 static ROW_SLOTS: Semaphore = Semaphore::const_new(8);
+/// The same for jobs, so that no request waits for one. `worker.threads` bounds the second.
+static JOB_DECODE_SLOTS: Semaphore = Semaphore::const_new(1);
+static JOB_ROW_SLOTS: Semaphore = Semaphore::const_new(Semaphore::MAX_PERMITS);
 
 /// One request's way to files. Its clones share one deadline and one set of limits.
 #[derive(Clone)]
@@ -47,6 +53,8 @@ pub struct Store {
     abandoned: CancellationToken,
     /// The request that such a thread works for.
     trace: Option<Arc<Trace>>,
+    /// The files that [`Self::read_ahead`] has opened, by their paths.
+    opened: Arc<Mutex<HashMap<String, OpenedFile>>>,
 }
 
 impl Store {
@@ -57,6 +65,17 @@ impl Store {
             allowance: Allowance::new(limits, memory),
             abandoned: CancellationToken::new(),
             trace: None,
+            opened: Arc::default(),
+        }
+    }
+
+    /// The same store for a job's next step, against which nothing counts that was read so far.
+    #[must_use]
+    pub(crate) fn afresh(&self) -> Self {
+        Self {
+            allowance: Allowance::new(self.allowance.limits, &self.allowance.all_requests),
+            opened: Arc::default(),
+            ..self.clone()
         }
     }
 
@@ -101,7 +120,7 @@ impl Store {
     ) -> Result<T> {
         let path = path.to_owned();
         let work = move |store: &Self| decoding(&path, || work(store));
-        self.in_slot(&DECODE_SLOTS, work).await
+        self.in_slot([&DECODE_SLOTS, &JOB_DECODE_SLOTS], work).await
     }
 
     /// Runs work that reads or writes rows, and so blocks its thread. If this future is dropped,
@@ -110,14 +129,16 @@ impl Store {
         &self,
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.in_slot(&ROW_SLOTS, work).await
+        self.in_slot([&ROW_SLOTS, &JOB_ROW_SLOTS], work).await
     }
 
     async fn in_slot<T: Send + 'static>(
         &self,
-        slots: &'static Semaphore,
+        [of_requests, of_jobs]: [&'static Semaphore; 2],
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        let is_for_job = self.allowance.limits.is_for_job;
+        let slots = if is_for_job { of_jobs } else { of_requests };
         let waiting = async { Ok(slots.acquire().await) };
         let slot = self.allowance.in_time(waiting).await?;
         let store = Self {
@@ -126,11 +147,15 @@ impl Store {
             ..self.clone()
         };
         let _abandon_on_drop = store.abandoned.clone().drop_guard();
-        blocking(move || {
+        let work = move || {
             let _slot = slot;
             work(&store)
-        })
-        .await
+        };
+        if is_for_job {
+            blocking_at_low_priority(work).await
+        } else {
+            blocking(work).await
+        }
     }
 
     /// Blocks a thread of [`Self::on_thread`] until `work` is done.

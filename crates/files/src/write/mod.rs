@@ -19,7 +19,7 @@ use parquet::schema::types::SchemaDescriptor;
 use self::dictionaries::without_useless_dictionaries;
 use self::metrics::MetricsCollector;
 pub(crate) use self::metrics::count_nans;
-pub(crate) use self::settings::WriteSettings;
+pub(crate) use self::settings::{WriteSettings, is_own_file};
 use crate::fault::{FileError, Result, quoted_name};
 use crate::manifest::{DataFile, PartitionValue};
 use crate::store::{Store, Upload};
@@ -78,6 +78,15 @@ impl<'t> DataWriter<'t> {
             current: None,
             written: Vec::new(),
         })
+    }
+
+    /// Holds no more than about this much of a file in memory, whatever the table asks for.
+    pub(crate) fn limit_row_groups(&mut self, bytes: usize) {
+        self.settings.row_group_bytes = self.settings.row_group_bytes.min(bytes);
+    }
+
+    pub(crate) fn keep_to_one_file(&mut self) {
+        self.settings.file_bytes = usize::MAX;
     }
 
     /// Writes a batch that has the writer's columns, as a [`crate::RowReader`] gives them.

@@ -18,6 +18,14 @@ const FOOTER_BOUND_BYTES: usize = 4096;
 /// How much of a partition's value its folder shows.
 const MAX_FOLDER_BYTES: usize = 100;
 
+const DATA_SUFFIX: &str = "-icefront.parquet";
+const MANIFEST_SUFFIX: &str = "-icefront-m0.avro";
+
+/// Whether a data file or a manifest has a name that only icefront's writer gives.
+pub(crate) fn is_own_file(path: &str) -> bool {
+    path.ends_with(DATA_SUFFIX) || path.ends_with(MANIFEST_SUFFIX)
+}
+
 /// Which statistics a manifest has of a column.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum MetricsMode {
@@ -169,7 +177,7 @@ impl<'t> WriteSettings<'t> {
 
     pub fn new_manifest_path(&self) -> String {
         let folder = self.folder(&["write.metadata.path"], "metadata");
-        format!("{folder}/{}-icefront-m0.avro", Uuid::now_v7())
+        format!("{folder}/{}{MANIFEST_SUFFIX}", Uuid::now_v7())
     }
 
     pub(super) fn new_data_path(&self, partition_path: &str) -> String {
@@ -189,7 +197,7 @@ impl<'t> WriteSettings<'t> {
         if !is_spread || self.flag("write.object-storage.partitioned-paths") != Some(false) {
             path.push_str(partition_path);
         }
-        format!("{path}/{name}-icefront.parquet")
+        format!("{path}/{name}{DATA_SUFFIX}")
     }
 }
 
