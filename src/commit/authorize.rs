@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use icefront_core::access::{Access, Permit, WriteAccess, guards};
-use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId};
+use icefront_core::catalog::{Dataset, Kind, Lifecycle, Location, ObjectId, PrincipalId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::{Privilege, Privileges};
+use icefront_core::jobs::Job;
 use icefront_core::operations::Operation;
 use icefront_core::principals::Caller;
 use icefront_core::protocol::commit::TableCommit;
@@ -50,6 +51,31 @@ pub(super) struct Authorized {
 }
 
 impl Authorized {
+    /// A job's change to one table. It has that table to itself, and is judged there.
+    pub(super) fn for_job(job: &Job, permit: &Permit) -> Self {
+        let worker = Caller::new(PrincipalId::NONE, job.workspace, Job::WORKER.into());
+        let opener = match &job.requester {
+            Some(requester) => Caller::new(requester.id, job.workspace, (*requester.name).into()),
+            None => worker.clone(),
+        };
+        let change = AllowedChange {
+            permit: permit.clone(),
+            creates: false,
+            new_locations: Vec::new(),
+            needs_table: true,
+            needs_files: false,
+            warned: Vec::new(),
+            caller: worker,
+            opener,
+            operation: None,
+            target: String::new(),
+        };
+        Self {
+            changes: vec![change],
+            version: permit.version(),
+        }
+    }
+
     /// One for each of the request's changes, in their order.
     pub(super) fn changes(&self) -> &[AllowedChange] {
         &self.changes

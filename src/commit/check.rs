@@ -41,6 +41,14 @@ pub(super) struct Checked {
 }
 
 impl Checked {
+    /// A commit of maintenance, which changes nothing that the guards are about.
+    pub(super) fn own(stamped: Stamped) -> Self {
+        Self {
+            stamped,
+            required_version: None,
+        }
+    }
+
     /// The version that the Index must still have for the commit to be recorded, if any.
     pub(super) fn required_version(&self) -> Option<Version> {
         self.required_version

@@ -70,10 +70,8 @@ impl Drafter<'_> {
 
     fn evidence(&self, change: &TableCommit<'_>, kind: &str) -> Evidence {
         let mut updates = Vec::new();
-        if let Some(undo) = self.request.undo {
-            updates.push(sanitized(
-                &DescribedUpdate::Undo(&undo.undone_id).to_string(),
-            ));
+        if let Some(undone) = self.request.undone_id {
+            updates.push(sanitized(&DescribedUpdate::Undo(undone).to_string()));
         }
         updates.extend(change.described.iter().map(|words| sanitized(words)));
 

@@ -170,7 +170,7 @@ impl Commits {
     /// Sends a commit, and again if that is safe, until its outcome is known or its deadline
     /// passes. `lock` is released early if there is only proof left to wait for.
     #[tracing::instrument(level = "debug", skip_all)]
-    async fn send(
+    pub(super) async fn send(
         &self,
         request: &Request<'_>,
         recorded: &Recorded,

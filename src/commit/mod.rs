@@ -21,6 +21,8 @@
 //!   resend of a commit that landed.
 //! - A commit whose outcome is unknown is left to `reconcile`, which looks for `evidence` in the
 //!   upstream. Once it is overdue it is under `watch`, and a resend of it goes to `resume`.
+//!
+//! `maintenance` takes icefront's own commits through the same stages, on no caller's authority.
 
 mod admission;
 mod authorize;
@@ -33,6 +35,7 @@ mod forwarded;
 mod ledger_commit;
 mod list_gc;
 mod local_lock;
+mod maintenance;
 mod manifests;
 mod rebase;
 mod recheck;
@@ -66,6 +69,7 @@ use self::check::Round;
 pub(crate) use self::evidence::is_missing_from;
 use self::list_gc::ManifestListGc;
 use self::local_lock::{LocalLock, LocalLocks};
+pub(crate) use self::maintenance::{Draft, JobCommit};
 use self::rebase::RebaseQueues;
 use self::record::Recorded;
 use self::request::Request;
@@ -188,7 +192,8 @@ impl Commits {
         // No client can send these bytes again, and a second undo looks at the tables anew.
         let request = Request {
             fingerprint: None,
-            undo: Some(undo),
+            own_id: Some(undo.own_id.clone()),
+            undone_id: Some(&undo.undone_id),
             ..Request::read(&self.config, call, shape, body)?
         };
         self.run(request).await.map(drop)

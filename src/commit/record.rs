@@ -30,6 +30,13 @@ impl std::ops::Deref for Recorded {
     }
 }
 
+impl Recorded {
+    /// What is changed here must be stored in the ledger before the commit is sent.
+    pub(super) fn stamped_mut(&mut self) -> &mut Stamped {
+        &mut self.stamped
+    }
+}
+
 impl Commits {
     /// Stores a commit's entries. If its local lock is free, the commit takes that, and requests
     /// the table lock in the same write. The local lock is then returned.

@@ -21,7 +21,10 @@ pub(super) struct Request<'a> {
     pub fingerprint: Option<Fingerprint>,
     /// After this moment nothing is sent, and nothing is waited for.
     pub deadline: Instant,
-    pub undo: Option<&'a UndoMarker>,
+    /// The operation id of a commit that icefront has written itself.
+    pub own_id: Option<OperationId>,
+    /// The operation that it undoes.
+    pub undone_id: Option<&'a OperationId>,
 }
 
 /// Marks a commit as part of an undo.
@@ -60,7 +63,8 @@ impl<'a> Request<'a> {
             is_transaction: matches!(shape, CommitTarget::Transaction),
             fingerprint,
             deadline: call.deadline(&config.commits),
-            undo: None,
+            own_id: None,
+            undone_id: None,
         })
     }
 }

@@ -90,7 +90,7 @@ struct Stamper<'a> {
     id_key: String,
     /// The summary key for the principal.
     principal_key: String,
-    /// The id in the request's header. An undo ignores it.
+    /// The id in the request's header. icefront's own commits ignore it.
     header_id: Option<&'a OperationId>,
     /// The id of whatever has no other.
     generated_id: OperationId,
@@ -115,12 +115,12 @@ impl<'a> Stamper<'a> {
         let generated_earlier = earlier
             .iter()
             .find(|entry| entry.id_source == IdSource::Generated);
-        let generated_id = match (request.undo, generated_earlier) {
-            (Some(undo), _) => undo.own_id.clone(),
+        let generated_id = match (&request.own_id, generated_earlier) {
+            (Some(id), _) => id.clone(),
             (None, Some(entry)) => entry.operation.clone(),
             (None, None) => OperationId::generate(),
         };
-        let header_id = match request.undo {
+        let header_id = match request.own_id {
             Some(_) => None,
             None => request.call.label.as_ref(),
         };
@@ -182,7 +182,7 @@ impl<'a> Stamper<'a> {
         first: usize,
         summary_id: Option<&OperationId>,
     ) -> Result<usize> {
-        let open_id = match self.drafter.request.undo {
+        let open_id = match self.drafter.request.own_id {
             Some(_) => None,
             None => allowed.operation.as_ref().map(|operation| &operation.id),
         };

@@ -107,16 +107,34 @@ impl Append {
         })
     }
 
+    /// Whether maintenance has committed since this append's writer loaded the table, and the branch
+    /// has the rows that the writer saw. Whatever the append was made from is then still true.
+    pub(super) fn is_only_behind_maintenance(&self, table: &TableState) -> bool {
+        self.has_met_maintenance(table)
+            && table.have_same_rows(table.head(&self.branch), self.added.parent)
+    }
+
+    /// The first half of that, for which the snapshots at the table's refs are enough.
+    pub(super) fn has_met_maintenance(&self, table: &TableState) -> bool {
+        let mut snapshots = table.snapshots.values();
+        snapshots
+            .any(|one| one.is_maintenance() && one.sequence_number >= self.added.sequence_number)
+    }
+
+    /// Checks that its writer does not count on a conflict with others. The error says that it does.
+    pub(super) fn check_is_blind(&self) -> Result<(), String> {
+        let summary = self.snapshot["summary"].as_object();
+        match summary.and_then(|summary| summary.keys().find(|key| counts_on_conflict(key))) {
+            Some(key) => Err(format!(
+                "its summary has {key:?}, and such a writer counts on the conflict"
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// Checks that this can go on top of its branch, as far as the table's metadata shows. The
     /// error is the reason why not.
     pub(super) fn check_against(&self, table: &TableState) -> Result<(), String> {
-        if let Some(summary) = self.snapshot["summary"].as_object()
-            && let Some(key) = summary.keys().find(|key| counts_on_conflict(key))
-        {
-            return Err(format!(
-                "its summary has {key:?}, and such a writer counts on the conflict"
-            ));
-        }
         check_ancestry(table, &self.branch, &self.added)?;
 
         for requirement in &self.requirements {

@@ -14,6 +14,7 @@ use icefront_runtime::concurrency::blocking_if_large;
 use icefront_upstream::{Attempt, Outcome};
 use tokio::time::{Instant, timeout_at};
 
+use super::append::Append;
 use super::queue::{AppendOutcome, QueuedAppend};
 use super::rewrite::{WrittenList, rewrite_batch};
 use crate::commit::Commits;
@@ -51,7 +52,11 @@ impl Commits {
         let loading = async {
             let loaded = self.upstream.table_state(permit).await;
             let table = loaded.map_err(|_| "the table could not be loaded")?;
-            check_append(permit, &files, &table, &leader).await?;
+            // Only the leader goes straight on top of the branch, with no other append before it.
+            if !leader.append.is_only_behind_maintenance(&table) {
+                check_may_pass_others(permit, &table, &leader.append)?;
+            }
+            check_append(&files, &table, &leader).await?;
             Ok::<_, String>(table)
         };
         let table = match timeout_at(leader.deadline, loading).await {
@@ -185,7 +190,11 @@ async fn fill_batch(
 ) -> Vec<QueuedAppend> {
     let mut batch = vec![leader];
     for other in others {
-        if let Err(reason) = check_append(permit, files, table, &other).await {
+        let checking = async {
+            check_may_pass_others(permit, table, &other.append)?;
+            check_append(files, table, &other).await
+        };
+        if let Err(reason) = checking.await {
             other.reply(AppendOutcome::Declined(reason));
         } else if batch.iter().any(|member| overlap(member, &other)) {
             let reason = "another append has its id or its manifest";
@@ -218,19 +227,27 @@ fn overlap(one: &QueuedAppend, other: &QueuedAppend) -> bool {
         || manifests.any(|manifest| other_has(&manifest.path))
 }
 
+/// Checks that an append may land after other writers' commits that it has not seen. The error is
+/// the reason why not.
+fn check_may_pass_others(
+    permit: &Permit,
+    table: &TableState,
+    append: &Append,
+) -> Result<(), String> {
+    match permit.rebasing(&table.properties, &append.writer) {
+        Rebasing::Allowed => append.check_is_blind(),
+        Rebasing::Off => Err("the table does not ask for that".to_owned()),
+        Rebasing::Declined(reason) => Err(reason),
+    }
+}
+
 /// Checks that an append can go on top of its branch. The error is the reason why not.
 async fn check_append(
-    permit: &Permit,
     files: &TableFiles<'_>,
     table: &TableState,
     queued: &QueuedAppend,
 ) -> Result<(), String> {
     let append = &queued.append;
-    match permit.rebasing(&table.properties, &append.writer) {
-        Rebasing::Allowed => {}
-        Rebasing::Off => return Err("the table does not ask for that".to_owned()),
-        Rebasing::Declined(reason) => return Err(reason),
-    }
     append.check_against(table)?;
 
     for manifest in &queued.appended.manifests {

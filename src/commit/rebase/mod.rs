@@ -191,6 +191,7 @@ impl Commits {
             return Ok(Rebasing::Allowed);
         }
         match self.upstream.table_state_at_refs(&permit).await {
+            Ok(table) if append.has_met_maintenance(&table) => Ok(Rebasing::Allowed),
             Ok(table) => Ok(permit.rebasing(&table.properties, &append.writer)),
             Err(_) => Err("the table could not be loaded, to see whether it asks for that"),
         }
