@@ -16,6 +16,8 @@ use crate::components::Components;
 const CHANGE_LOG_RETENTION: Duration = Duration::from_hours(1);
 /// How often to look for changes that the journal lacks. Looking costs no query.
 const JOURNAL_POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// A worker waits for jobs by itself, so this matters only while it may not work.
+const WORKER_PAUSE: Duration = Duration::from_millis(50);
 /// How long a shutdown spends on deleting unused manifest lists.
 const FINAL_GC_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -82,6 +84,38 @@ impl App {
         self.every_while_confirmed(config.reconciler.interval * 12, |app| async move {
             let _ = app.prune().await;
         });
+        self.start_jobs();
+    }
+
+    /// Starts what a process needs that runs jobs and serves no client.
+    pub fn start_worker(self: &Arc<Self>) {
+        self.every(self.config().index.poll_interval, |app| async move {
+            app.components.index.keep_polling().await;
+        });
+        self.every(JOURNAL_POLL_INTERVAL, |app| async move {
+            app.journal.keep_up().await;
+        });
+        self.every_while_confirmed(Duration::from_secs(1), |app| async move {
+            let _ = app.components.index.check_space().await;
+            app.components.commits.flush().await;
+            app.components.commits.delete_unused_lists(false).await;
+        });
+        self.start_jobs();
+    }
+
+    fn start_jobs(self: &Arc<Self>) {
+        let config = self.config();
+        for _ in 0..config.worker.threads {
+            self.every_while_confirmed(WORKER_PAUSE, |app| async move {
+                app.features.maintenance.work(&app.system).await;
+            });
+        }
+        if config.worker.threads > 0 {
+            self.every_while_confirmed(config.reconciler.interval, |app| async move {
+                let maintenance = &app.features.maintenance;
+                let _ = maintenance.survey_due_tables(&app.system).await;
+            });
+        }
     }
 
     /// Lets writes in flight finish, and stores what is still only in memory.
@@ -98,6 +132,7 @@ impl App {
         self.stopping.cancel();
         self.background.close();
         self.background.wait().await;
+        self.features.maintenance.give_jobs_back().await;
         let _ = index.leave().await;
 
         commits.flush().await;
@@ -138,6 +173,7 @@ impl App {
             .prune_changes(now - CHANGE_LOG_RETENTION, now - retention.journal)
             .await?;
         self.features.changes.feed.prune().await?;
+        self.features.jobs.prune().await?;
         index
             .prune_ended_shares(Millis::now() - retention.access_events)
             .await?;

@@ -5,6 +5,7 @@ mod fleet;
 mod login;
 mod manual;
 mod serve;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -34,6 +35,8 @@ enum Command {
     Dev(dev::Dev),
     /// Run in production
     Serve(serve::Serve),
+    /// Run jobs, such as maintenance, apart from the replicas that serve
+    Worker(worker::Worker),
     /// Sign in to a gateway as yourself, through its issuer. Other commands then need no credentials
     Login(login::Login),
     /// End that sign-in, here and at the issuer
@@ -58,6 +61,7 @@ pub fn main() -> ExitCode {
         match command {
             Command::Dev(dev) => Box::pin(dev.run()).await.map(|()| Exit::Success),
             Command::Serve(serve) => serve.run().await.map(|()| Exit::Success),
+            Command::Worker(worker) => worker.run().await.map(|()| Exit::Success),
             Command::Login(login) => login.run(output).await,
             Command::Logout => login::log_out(output).await,
             Command::Token => login::print_token(output).await,

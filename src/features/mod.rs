@@ -13,8 +13,10 @@ pub mod dropped;
 pub mod grants;
 pub mod groups;
 pub mod information;
+pub mod jobs;
 pub mod ledger;
 pub mod lineage;
+pub mod maintenance;
 pub mod objects;
 pub mod operations;
 pub mod policy;
@@ -26,6 +28,7 @@ pub mod search;
 pub mod shares;
 pub mod tags;
 pub mod undo;
+pub mod usage;
 
 use self::lists::{commands, services};
 pub use self::service::MountedRoute;
@@ -42,6 +45,9 @@ services! {
     tags: tags::TagService,
     rules: rules::RuleService,
     samples: samples::SampleService,
+    usage: usage::UsageService,
+    maintenance: maintenance::MaintenanceService,
+    jobs: jobs::JobService,
     resources: resources::ResourceService,
     shares: shares::ShareService,
     operations: operations::OperationService,
@@ -94,6 +100,14 @@ commands! {
     Quality(RemoteArgs<rules::cli::Quality>),
     /// Show some rows of a table
     Sample(RemoteArgs<samples::cli::Sample>),
+    /// Show what tables cost, when they were last used, and which need care
+    Usage(RemoteArgs<usage::cli::Usage>),
+    /// Compact tables, expire their history and delete unused files, or show the plan for that
+    Maintain(RemoteArgs<maintenance::cli::Maintain>),
+    /// Set, show and remove the standing setting that keeps tables maintained
+    Maintenance(RemoteSubcommand<maintenance::cli::Settings>),
+    /// List, show and cancel jobs
+    Job(RemoteSubcommand<jobs::cli::Jobs>),
     /// Keep a workspace's groups, grants, rules and tags in TOML files
     Policy(RemoteSubcommand<policy::cli::PolicyCommand>),
     /// Open, look up, renew, close and undo operations

@@ -112,6 +112,7 @@ pub struct AdminRoute {
     pub kind: RouteKind,
     pub summary: &'static str,
     /// The status of a success. If it is 204, an output that is not null is still sent, with 200.
+    /// If it is 202, the handler may answer 200 itself.
     pub status: StatusCode,
     pub has_output: bool,
     pub describe_input: fn(&mut Operation, &mut Schemas),

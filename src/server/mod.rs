@@ -36,11 +36,6 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(settings: &config::Server) -> Result<Self> {
-        let bind = async |address: SocketAddr| {
-            TcpListener::bind(address)
-                .await
-                .with_context(|| format!("cannot listen on {address}"))
-        };
         let operator = match settings.operator_listen {
             Some(address) => Some(bind(address).await?),
             None => None,
@@ -124,6 +119,45 @@ impl Server {
         app.stop().await;
         Ok(())
     }
+}
+
+/// Runs jobs until `stop`. If there is an operators' listener, it has the probes and the metrics.
+pub async fn run_worker(app: Arc<App>, stop: impl Future<Output = ()>) -> Result<()> {
+    let config = app.config();
+    let listener = match config.server.operator_listen {
+        Some(address) => Some(bind(address).await?),
+        None => None,
+    };
+    let api = Arc::new(Api::new(app.components.clone(), app.features.clone())?);
+    let stack = Stack::new(
+        api,
+        Routes::Operators,
+        header_case::etag_extensions().await?,
+    );
+    let threads = vec![tokio::runtime::Handle::current()];
+    let operators = Connections::new(&config.limits, &app.components.answer_memory, threads);
+
+    tracing::info!("working");
+    if let Some(listener) = &listener {
+        tracing::info!(operator_address = %listener.local_addr()?, "listening");
+    }
+    app.start_worker();
+    match &listener {
+        Some(listener) => tokio::select! {
+            () = operators.accept(listener, Box::leak(Box::new(stack)), None) => {}
+            () = stop => {}
+        },
+        None => stop.await,
+    }
+
+    tracing::info!("stopping");
+    app.stop().await;
+    Ok(())
+}
+
+async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    let listener = TcpListener::bind(address).await;
+    listener.with_context(|| format!("cannot listen on {address}"))
 }
 
 /// Resolves on Ctrl-C or SIGTERM. The handlers are in place when this returns.

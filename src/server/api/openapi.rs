@@ -91,9 +91,15 @@ impl Document {
             .response(route.status.as_str(), success)
             .response("default", failure)
             .build();
-        if route.status == StatusCode::NO_CONTENT && route.has_output {
-            let with_body =
-                ResponseBuilder::new().description("Done, and there is something to know.");
+        let also_ok = match route.status {
+            StatusCode::NO_CONTENT if route.has_output => {
+                Some("Done, and there is something to know.")
+            }
+            StatusCode::ACCEPTED => Some("Nothing was left to do later."),
+            _ => None,
+        };
+        if let Some(description) = also_ok {
+            let with_body = ResponseBuilder::new().description(description);
             let with_body = with_body.content(JSON, (route.describe_output)(&mut self.schemas));
             operation
                 .responses

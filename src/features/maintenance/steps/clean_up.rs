@@ -1,0 +1,133 @@
+//! The steps that take history away: expiring snapshots, and deleting the files that nothing reaches.
+
+use std::collections::BTreeMap;
+
+use icefront_core::audit::Verb;
+use icefront_core::jobs::JobLease;
+use icefront_core::maintenance::{Expiry, ReleasedFile};
+use icefront_core::protocol::table_state::TableState;
+use icefront_files::{Effort, FreshTable, SweepRequest};
+
+use super::{MAX_TRIES, Step, TableRun, Work};
+use crate::features::maintenance::drafts::ExpiryDraft;
+
+impl TableRun<'_> {
+    pub(super) async fn plan_clean_up(&mut self, table: &TableState) -> Step {
+        let pinned = self.service.pinned(self.permit, table, false).await?;
+        // The snapshots that the steps before this would add count among those that are kept.
+        let report = &self.report;
+        let compacts = report.files_compacted > 0;
+        let merges = compacts || report.manifests_merged + report.deletes_applied > 0;
+        let mut options = self.options;
+        let added = u32::from(compacts) + u32::from(merges);
+        options.min_snapshots = options.min_snapshots.saturating_sub(added).max(1);
+        self.count_expiry(self.permit.expiry(table, &options, &pinned)?);
+
+        let request = self.sweep_request(None).await?;
+        self.files.sweep(&request, &mut self.report).await?;
+        Ok(())
+    }
+
+    pub(super) async fn expire(&mut self, work: Work<'_>) -> Step {
+        work.job.begin_step("expiring snapshots", 0);
+        let is_standing = self.effort != Effort::Thorough;
+        for _ in 0..MAX_TRIES {
+            let table = self.files.load_fresh().await?;
+            let pinned = self.service.pinned(self.permit, &table.state, is_standing);
+            let pinned = pinned.await?;
+            let expiry = self.permit.expiry(&table.state, &self.options, &pinned)?;
+            if expiry.is_empty() {
+                return Ok(());
+            }
+
+            // Once the commit has landed, nothing else says which files were these snapshots'.
+            let released = files_of(&table, &expiry);
+            let dataset = self.permit.dataset().id;
+            self.service
+                .index
+                .store_released(dataset, &released)
+                .await?;
+
+            let mut draft = ExpiryDraft {
+                permit: self.permit,
+                options: self.options,
+                pinned,
+                other_files: &table.other_files,
+                expiry,
+            };
+            if self.commit(work, &table.state, &mut draft).await? {
+                self.count_expiry(draft.expiry);
+                return Ok(());
+            }
+        }
+        self.report.note("An expiry gave way to writers.");
+        Ok(())
+    }
+
+    fn count_expiry(&mut self, expiry: Expiry) {
+        self.report.snapshots_expired = expiry.snapshots.len() as u64;
+        self.report.refs_expired = expiry.refs;
+    }
+
+    pub(super) async fn sweep(&mut self, work: Work<'_>) -> Step {
+        work.job.begin_step("deleting files", 0);
+        let index = &self.service.index;
+        let dataset = self.permit.dataset();
+        let mut request = self.sweep_request(Some(work.job.lease)).await?;
+
+        let borrowers = index.borrowers(dataset.id).await?;
+        let snapshot = work.system.fresh_snapshot().await?;
+        let borrowers = borrowers.into_iter().filter_map(|id| snapshot.dataset(id));
+        let borrowers = borrowers.filter(|borrower| borrower.lifecycle.has_table());
+        request.borrowers = borrowers.map(|one| work.system.permit(one)).collect();
+
+        let swept = self.files.sweep(&request, &mut self.report).await;
+        let deleted = self.report.files_deleted + self.report.orphans_deleted;
+        if deleted > 0 {
+            let job = work.job.job.id.0;
+            let change = Verb::Maintain
+                .alone()
+                .to(format!("{job} deleted {deleted} files"));
+            work.system.record("maintenance", dataset, change).await?;
+        }
+
+        let swept = swept?;
+        index.store_released(dataset.id, &swept.rescheduled).await?;
+        index.forget_released(dataset.id, &swept.finished).await?;
+        let storing = index.store_sweep(dataset.id, &swept.orphans, swept.next_at);
+        Ok(storing.await?)
+    }
+
+    async fn sweep_request(&self, lease: Option<JobLease>) -> Step<SweepRequest> {
+        let index = &self.service.index;
+        let dataset = self.permit.dataset().id;
+        Ok(SweepRequest {
+            lease,
+            options: self.options,
+            released: index.released_files(dataset).await?,
+            orphans_seen: index.orphans_seen(dataset).await?.into_iter().collect(),
+            borrowers: Vec::new(),
+            writing_since: self.permit.oldest_operation(),
+        })
+    }
+}
+
+/// The manifest lists and the statistics files of the snapshots that are to expire.
+fn files_of(table: &FreshTable, expiry: &Expiry) -> Vec<ReleasedFile> {
+    let snapshots = expiry.snapshots.iter().map(|id| &table.state.snapshots[id]);
+    let lists = snapshots.filter_map(|snapshot| Some((snapshot.manifest_list.as_ref()?, true)));
+
+    let others = &table.other_files;
+    let statistics = others.statistics.iter().chain(&others.partition_statistics);
+    let statistics = statistics.filter(|file| expiry.snapshots.contains(&file.snapshot_id));
+    let statistics = statistics.map(|file| (&file.statistics_path, false));
+
+    // Two snapshots may share a file.
+    let by_path: BTreeMap<_, _> = statistics.chain(lists).collect();
+    let released = |(path, is_list): (&String, bool)| ReleasedFile {
+        path: path.clone(),
+        is_list,
+        since: None,
+    };
+    by_path.into_iter().map(released).collect()
+}
