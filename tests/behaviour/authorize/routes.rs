@@ -425,6 +425,36 @@ impl Fixtures<'_> {
                     .is(204);
                 case(format!("@/rules/{name}"), none, MANAGES)
             }
+            "read_usage" => case("@/usage?on=main&on=sales&on=orders", none, SEES),
+            "show_maintenance" => case("@/maintenance?on=main&on=sales&on=orders", none, SEES),
+            "set_maintenance" => case("@/maintenance", json!({"on": ORDERS}), MANAGES),
+            "remove_maintenance" => {
+                let on = json!({"on": ORDERS});
+                self.world.admin.put("@/maintenance", &on).await.is(204);
+                case("@/maintenance", on, MANAGES)
+            }
+            "run_maintenance" => case("@/maintenance/run", json!({"on": ORDERS}), MANAGES),
+            "list_jobs" => case("@/jobs", none, MANAGES),
+            "show_job" | "cancel_job" => {
+                let job = self.world.admin.queue_maintenance(&json!({})).await;
+                case(format!("@/jobs/{job}"), none, MANAGES)
+            }
+            "claim_job" => case("@/job-claims", none, ANYONE),
+            "report_job" => {
+                let job = self.world.admin.queue_maintenance(&json!({})).await;
+                let lease = uuid::Uuid::new_v4();
+                let claim = format!(
+                    "UPDATE jobs SET kind = 'spark-compaction', claimable_at = NULL, lease = '{lease}' WHERE id = '{}'",
+                    job.replace('-', "")
+                );
+                self.world.index.execute(&claim).await;
+                let report = json!({"lease": lease, "status": "done"});
+                case(
+                    format!("@/jobs/{job}/report"),
+                    report,
+                    &["TABLE_WRITE_DATA"],
+                )
+            }
             "read_changes" => case("@/changes?on=main&on=sales&on=orders", none, SEES),
             "list_webhooks" => case("@/webhooks", none, ANYONE),
             "set_webhook" => case(format!("@/webhooks/{name}"), webhook, SEES),

@@ -7,6 +7,7 @@ mod feed;
 mod freshness;
 mod hasty_writers;
 mod late;
+mod maintenance;
 mod rebased;
 mod rebuilds;
 mod worker;

@@ -7,6 +7,7 @@ mod groups;
 mod information;
 mod ledger;
 mod lineage;
+mod maintenance;
 mod objects;
 mod operations;
 mod policy;

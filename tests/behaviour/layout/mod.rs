@@ -54,6 +54,7 @@ fn no_component_that_serves_requests_keeps_the_snapshot_or_the_systems_authority
         }
         // Background work borrows `System` for one round.
         let code = file.code.replace(": &System", "");
+        let code = code.replace(": &'a System", "");
         let kept = words(&code).find(|word| ["Snapshots", "System"].contains(word));
         assert_eq!(kept, None, "{}", file.path);
     }

@@ -14,6 +14,8 @@ pub mod index;
 pub mod issuer;
 pub mod late;
 #[cfg(feature = "embedded")]
+pub mod maintenance;
+#[cfg(feature = "embedded")]
 pub mod manifests;
 pub mod openapi;
 pub mod process;
@@ -22,6 +24,8 @@ pub mod racy;
 pub mod receiver;
 pub mod relay;
 pub mod release;
+#[cfg(feature = "embedded")]
+pub mod rows;
 pub mod surface;
 pub mod tls;
 pub mod undo;

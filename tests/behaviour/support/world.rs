@@ -147,6 +147,9 @@ impl World {
             ("upstream.token", &token),
             ("storage.readers", "sign-only"),
             ("reconciler.interval", "200ms"),
+            // Surveys and counts of rows would be among the requests that tests count.
+            ("files.count_rows", "false"),
+            ("worker.threads", "0"),
         ];
         let settings: Vec<_> = settings
             .iter()
