@@ -18,6 +18,7 @@ import { resourcesPage } from "./resources.js";
 import { finishSignIn, messageOf, resume, session, signIn, signOut, suspend } from "./session.js";
 import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
+import { usagePage } from "./usage.js";
 import { button, formatTime, loading, notice, toast } from "./widgets.js";
 
 /**
@@ -27,6 +28,7 @@ import { button, formatTime, loading, notice, toast } from "./widgets.js";
 const PAGES = {
   people: { title: "Principals and groups", icon: "group", render: peoplePage, forManagers: true },
   audit: { title: "Audit", icon: "audit", render: auditPage },
+  usage: { title: "Usage", icon: "usage", render: usagePage },
   shares: { title: "Shares", icon: "share", render: sharesPage },
   storage: { title: "Storage and connections", icon: "connection", render: resourcesPage },
   dropped: { title: "Dropped tables", icon: "dropped", render: droppedPage },
@@ -130,11 +132,11 @@ addEventListener("signedout", (event) => showSignIn(event.detail));
 addEventListener("notrevoked", (event) =>
   toast(`You are signed out here, but the sign-in could not be ended at its issuer. ${event.detail}`, "bad"),
 );
-// The browser may keep this page as it is, and show it again on Back, after another page of the tab
-// has signed out.
 addEventListener("unconfirmed", (event) =>
   toast(`A replica has not confirmed this change. It may answer as before until ${formatTime(event.detail)}.`, "warn"),
 );
+// The browser may keep this page as it is, and show it again on Back, after another page of the tab
+// has signed out.
 addEventListener("pagehide", () => {
   suspend();
   frame = undefined;

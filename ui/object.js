@@ -13,6 +13,7 @@ import { columnsTab, contentsTab } from "./contents.js";
 import { fill, h, icon } from "./dom.js";
 import { confirmDialog, field, formDialog } from "./forms.js";
 import { grantsTab, missingGrantNotice } from "./grants.js";
+import { healthTab } from "./health.js";
 import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
 import { dotted, navigate, objectHref } from "./paths.js";
@@ -28,6 +29,7 @@ import {
   button,
   facts,
   formatRowCount,
+  formatSize,
   formatTime,
   loading,
   mono,
@@ -57,6 +59,7 @@ const TABS = {
   grants: { title: "Grants", render: grantsTab },
   rules: { title: "Rules", render: rulesTab },
   quality: { title: "Quality", render: qualityTab },
+  health: { title: "Health", render: healthTab },
   lineage: { title: "Lineage", render: lineageTab },
   access: { title: "Recent access", render: accessTab },
   connect: { title: "Connect", render: connectTab },
@@ -66,10 +69,22 @@ const TABS = {
 
 /** @type {Record<Api.ObjectKind, TabName[]>} */
 const TABS_BY_KIND = {
-  workspace: ["contents", "changes", "grants", "rules", "access"],
-  catalog: ["contents", "changes", "grants", "rules", "access", "connect"],
-  schema: ["contents", "changes", "grants", "rules", "access", "connect"],
-  table: ["columns", "sample", "history", "changes", "grants", "rules", "quality", "lineage", "access", "connect"],
+  workspace: ["contents", "changes", "grants", "rules", "health", "access"],
+  catalog: ["contents", "changes", "grants", "rules", "health", "access", "connect"],
+  schema: ["contents", "changes", "grants", "rules", "health", "access", "connect"],
+  table: [
+    "columns",
+    "sample",
+    "history",
+    "changes",
+    "grants",
+    "rules",
+    "quality",
+    "health",
+    "lineage",
+    "access",
+    "connect",
+  ],
   view: ["columns", "changes", "grants", "lineage", "access", "connect"],
   volume: ["files", "grants", "lineage", "access"],
   connection: ["lineage", "grants", "access"],
@@ -138,20 +153,13 @@ function breadcrumb(on) {
   return h("nav", { class: "breadcrumb", "aria-label": "Breadcrumb" }, h("ol", {}, items));
 }
 
-/** @param {number} bytes */
-function formatSize(bytes) {
-  const units = ["bytes", "kB", "MB", "GB", "TB", "PB"];
-  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
-  return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
-}
-
 /** @param {CatalogObject} object */
 function objectFacts(object) {
   return facts({
     Owner: principalLink(object.owner),
     "Shared by": object.shared_by && `${object.shared_by}, read-only`,
     Rows: formatRowCount(object.row_count, object.row_count_exact),
-    Size: object.size_bytes != null && formatSize(object.size_bytes),
+    Size: formatSize(object.size_bytes),
     Location: mono(object.location),
     Role: mono(object.role),
     "Secret kept at": mono(object.secret),

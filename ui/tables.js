@@ -20,27 +20,47 @@ import { button, scrollable } from "./widgets.js";
  */
 
 /**
+ * The order of a table's rows, which a click on a heading changes.
+ * @typedef {object} Sorting
+ * @property {string} label The heading of the column that the rows are sorted by.
+ * @property {"ascending" | "descending"} direction
+ * @property {(label: string) => unknown} choose
+ */
+
+/**
+ * @param {string} label
+ * @param {string | false} alignment
+ * @param {Sorting} [sorting]
+ */
+function headingCell(label, alignment, sorting) {
+  if (!label) {
+    return h("td", { class: alignment });
+  }
+  const attributes = { scope: "col", class: alignment, "aria-sort": sorting?.label === label && sorting.direction };
+  return h("th", attributes, sorting ? button(label, () => sorting.choose(label)) : label);
+}
+
+/**
  * A table of all the rows.
  * @template Row
  * @param {Row[]} rows
  * @param {Columns<Row>} columns
+ * @param {Sorting} [sorting]
  */
-export function table(rows, columns) {
+export function table(rows, columns, sorting) {
   const layout = Object.entries(columns).map(([heading, cell]) => ({
     label: heading.replace(/#$/, ""),
     alignment: heading.endsWith("#") && "number",
     cell,
   }));
-  const headings = layout.map(({ label, alignment }) =>
-    label ? h("th", { scope: "col", class: alignment }, label) : h("td", { class: alignment }),
-  );
+  const headings = layout.map(({ label, alignment }) => headingCell(label, alignment, sorting));
   const lines = rows.map((row) => {
     const cells = layout.map(({ label, alignment, cell }) =>
       h("td", { class: alignment, "data-label": label }, cell(row)),
     );
     return h("tr", {}, cells);
   });
-  const head = h("thead", {}, h("tr", {}, headings));
+  const head = h("thead", { class: sorting && "sortable" }, h("tr", {}, headings));
   return scrollable(h("div", { class: "scroll rows" }, h("table", {}, head, h("tbody", {}, lines))));
 }
 
@@ -76,8 +96,9 @@ export function newestFirst(fetchPage, limit = 50) {
  * @param {Pager<Row>} nextPage
  * @param {Columns<Row>} columns
  * @param {Content} [whenEmpty]
+ * @param {Sorting} [sorting]
  */
-export async function pagedTable(nextPage, columns, whenEmpty) {
+export async function pagedTable(nextPage, columns, whenEmpty, sorting) {
   const region = h("div", { class: "region" });
   /** @type {Row[]} */
   const shown = [];
@@ -85,7 +106,7 @@ export async function pagedTable(nextPage, columns, whenEmpty) {
     const { rows, more } = await nextPage(shown.at(-1));
     shown.push(...rows);
     const hadFocus = region.contains(document.activeElement);
-    fill(region, shown.length ? table(shown, columns) : whenEmpty, more && button("Show more", showMore));
+    fill(region, shown.length ? table(shown, columns, sorting) : whenEmpty, more && button("Show more", showMore));
     if (hadFocus) {
       find(region, ":scope > button")?.focus({ preventScroll: true });
     }

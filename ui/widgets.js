@@ -200,7 +200,18 @@ const BADGE_TONES = {
     "ended",
     "no table",
   ],
-  warn: ["pending", "unknown", "uncertain", "hidden", "missing", "offered", "no record", "warn", "not on main"],
+  warn: [
+    "pending",
+    "queued",
+    "unknown",
+    "uncertain",
+    "hidden",
+    "missing",
+    "offered",
+    "no record",
+    "warn",
+    "not on main",
+  ],
 };
 
 /**
@@ -284,4 +295,17 @@ export function formatCount(number) {
  */
 export function formatRowCount(rows, isExact) {
   return rows == null || isExact ? formatCount(rows) : `at most ${formatCount(rows)}`;
+}
+
+/**
+ * Writes a number of bytes, if there is one, in a unit that suits it.
+ * @param {number | null | undefined} bytes
+ */
+export function formatSize(bytes) {
+  if (bytes == null) {
+    return undefined;
+  }
+  const units = ["bytes", "kB", "MB", "GB", "TB", "PB"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${units[power]}`;
 }

@@ -8,13 +8,14 @@ from playwright.sync_api import expect
 
 from support.admin import Admin
 
-TABS = ["columns", "sample", "history", "changes", "grants", "rules", "quality", "lineage", "access", "connect"]
+TABS = ["columns", "sample", "history", "changes", "grants", "rules", "quality", "health"]
+TABS += ["lineage", "access", "connect"]
 LONG = "a_name_that_goes_on_and_on_" * 4
 PAGES = [
     *(f"o/main/shop/orders?{name}" for name in TABS),
     *["o", "o/main/shop", "o/main/shop/receipts", "o/connection%2Fcrm", "o/credential%2Fcrm", "o/nothing"],
     *[f"o/main/{LONG}?grants", f"principal/{LONG}", "principal/group%3Aanalysts", "operation/load-orders%3Aday-7"],
-    *["people", "audit", "shares", "storage", "dropped", "unsettled", "webhooks"],
+    *["people", "audit", "usage", "shares", "storage", "dropped", "unsettled", "webhooks"],
 ]
 DIALOGS = [("o/main/shop/orders", "Drop"), ("o/main/shop/orders", "Tag total"), ("people", "New service principal")]
 
