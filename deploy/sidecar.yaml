@@ -30,6 +30,9 @@ data:
     size = "32 MiB"
     freshness = "index"
 
+    [worker]
+    threads = 0                        # jobs are for the other replicas
+
     [log]
     format = "json"
 ---

@@ -36,18 +36,21 @@ def render(*settings: str) -> str:
     return output("helm", "template", "lake", CHART, "--values", CHART / "ci/example-values.yaml", *values)
 
 
-def only(manifests: str, *kinds: str) -> Any:
-    [found] = [one for one in yaml.safe_load_all(manifests) if one and one["kind"] in kinds]
+def only(manifests: str, *kinds: str, worker: bool = False) -> Any:
+    of_kinds = [one for one in yaml.safe_load_all(manifests) if one and one["kind"] in kinds]
+    [found] = [one for one in of_kinds if one["metadata"]["name"].endswith("-worker") == worker]
     return found
 
 
-def pod_of(manifests: str) -> Any:
-    return only(manifests, "Deployment", "Job")["spec"]["template"]
+def pod_of(manifests: str, worker: bool = False) -> Any:
+    return only(manifests, "Deployment", "Job", worker=worker)["spec"]["template"]
 
 
 @contextmanager
-def serving(config: str, variables: dict[str, str], secrets: str | None = None) -> Iterator[str]:
-    """Serves the config with its addresses on loopback and a SQLite Index, and gives the operator address."""
+def serving(
+    config: str, variables: dict[str, str], secrets: str | None = None, command: list[str] | None = None
+) -> Iterator[str]:
+    """Runs the config with its addresses on loopback and a SQLite Index, and gives the operator address."""
     # Bound and never listening: a call to the upstream or STS is refused, and reaches no one else.
     with tempfile.TemporaryDirectory() as scratch, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -65,7 +68,7 @@ def serving(config: str, variables: dict[str, str], secrets: str | None = None) 
         overrides = {"ICEFRONT__SERVER__LISTEN": listen, "ICEFRONT__SERVER__OPERATOR_LISTEN": operator}
         for name in ["UPSTREAM__URI", "UPSTREAM__TOKEN_URI", "STORAGE__STS__ENDPOINT"]:
             overrides[f"ICEFRONT__{name}"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        with running(["serve"], variables | overrides | {"ICEFRONT_CONFIG": str(file)}, operator):
+        with running([*(command or ["serve"])], variables | overrides | {"ICEFRONT_CONFIG": str(file)}, operator):
             yield operator
 
 
@@ -116,6 +119,12 @@ class Compose(unittest.TestCase):
         with serving(self.config, self.services["icefront"].get("environment", {})) as operator:
             fetch(f"http://{operator}/healthz")
 
+    def test_the_worker_runs_with_the_same_config(self) -> None:
+        worker = self.services["worker"]
+        assert self.services["icefront"]["volumes"][0] in worker["volumes"]
+        with serving(self.config, {}, command=worker["command"]) as operator:
+            assert "icefront_jobs_total" in fetch(f"http://{operator}/metrics")
+
 
 class Kubernetes(unittest.TestCase):
     def test_manifests_fit_the_schemas(self) -> None:
@@ -148,11 +157,26 @@ class Kubernetes(unittest.TestCase):
     def test_icefront_answers_the_probes_of_the_chart(self) -> None:
         self.probe(render(), ["startupProbe", "readinessProbe", "livenessProbe"])
 
+    def test_a_worker_answers_the_probes_of_the_chart(self) -> None:
+        self.probe(render(), ["startupProbe", "livenessProbe"], worker=True)
+
+    def test_replicas_run_jobs_only_if_there_is_no_worker(self) -> None:
+        no_jobs = {"name": "ICEFRONT__WORKER__THREADS", "value": "0"}
+        assert no_jobs in pod_of(render())["spec"]["containers"][0]["env"]
+        alone = render("worker.replicas=0")
+        assert no_jobs not in pod_of(alone)["spec"]["containers"][0]["env"]
+        assert "icefront-worker" not in alone
+
+    def test_the_service_sends_no_request_to_a_worker(self) -> None:
+        selector = only(render(), "Service")["spec"]["selector"].items()
+        assert selector <= pod_of(render())["metadata"]["labels"].items()
+        assert not selector <= pod_of(render(), worker=True)["metadata"]["labels"].items()
+
     def test_icefront_answers_the_probes_of_the_sidecar(self) -> None:
         self.probe((DEPLOY / "sidecar.yaml").read_text(), ["startupProbe", "livenessProbe"])
 
-    def probe(self, manifests: str, probes: list[str]) -> None:
-        pod, config_map = pod_of(manifests)["spec"], only(manifests, "ConfigMap")
+    def probe(self, manifests: str, probes: list[str], worker: bool = False) -> None:
+        pod, config_map = pod_of(manifests, worker)["spec"], only(manifests, "ConfigMap")
         [container] = [one for one in pod.get("initContainers", []) + pod["containers"] if one["name"] == "icefront"]
         mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
         assert {"name": "config", "configMap": {"name": config_map["metadata"]["name"]}} in pod["volumes"]
@@ -163,7 +187,7 @@ class Kubernetes(unittest.TestCase):
             variables.get("ICEFRONT__SERVER__OPERATOR_LISTEN") or tomllib.loads(config)["server"]["operator_listen"]
         )
         ports = {port["name"]: port["containerPort"] for port in container["ports"]}
-        with serving(config, variables, mounts["secrets"]) as operator:
+        with serving(config, variables, mounts["secrets"], container.get("args")) as operator:
             for name in probes:
                 request = container[name]["httpGet"]
                 assert listener == f"0.0.0.0:{ports[request['port']]}", f"{name} misses the operator listener"

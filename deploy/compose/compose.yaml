@@ -4,6 +4,20 @@
 # containers. They all share one network namespace, as in a pod, and 127.0.0.1:8333 is S3 on both sides.
 name: icefront
 
+x-icefront: &icefront
+  build:
+    context: ../..
+    dockerfile: deploy/Dockerfile
+  network_mode: service:network
+  volumes:
+    - ./icefront.toml:/etc/icefront/icefront.toml:ro
+  read_only: true
+  cap_drop: [ALL]
+  stop_grace_period: 35s
+  depends_on:
+    setup:
+      condition: service_completed_successfully
+
 x-lakekeeper: &lakekeeper
   image: quay.io/lakekeeper/catalog:v0.13.3
   network_mode: service:network
@@ -25,18 +39,17 @@ services:
       - 127.0.0.1:8333:8333 # S3
 
   icefront:
-    build:
-      context: ../..
-      dockerfile: deploy/Dockerfile
-    network_mode: service:network
+    <<: *icefront
+    environment:
+      ICEFRONT__WORKER__THREADS: "0"
+
+  # Runs maintenance, so that the gateway's memory and CPU stay its own.
+  worker:
+    <<: *icefront
+    command: [worker]
     volumes:
       - ./icefront.toml:/etc/icefront/icefront.toml:ro
-    read_only: true
-    cap_drop: [ALL]
-    stop_grace_period: 35s
-    depends_on:
-      setup:
-        condition: service_completed_successfully
+      - /tmp # Sorting a table spills here.
 
   # The database `icefront` is the Index, and `postgres` is Lakekeeper's.
   postgres:

@@ -233,3 +233,31 @@ tests:
           - exp_labels: { severity: warning, job: icefront }
             exp_annotations:
               summary: The journal is over ten minutes behind, so a backup could not be brought up to date. Run `icefront doctor`.
+
+  - interval: 1m
+    input_series:
+      - { series: 'icefront_maintenance_failing_tables{job="icefront",instance="a"}', values: 1x90 }
+    alert_rule_test:
+      - alertname: IcefrontMaintenanceFailing
+        eval_time: 50m
+        exp_alerts: []
+      - alertname: IcefrontMaintenanceFailing
+        eval_time: 70m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: icefront }
+            exp_annotations:
+              summary: Maintenance keeps failing on some tables. `icefront usage --sort advice` has the cause.
+
+  - interval: 1m
+    input_series:
+      - { series: 'icefront_job_wait_seconds{job="icefront",instance="a",kind="maintenance"}', values: 3000+60x30 }
+    alert_rule_test:
+      - alertname: IcefrontJobsOverdue
+        eval_time: 5m
+        exp_alerts: []
+      - alertname: IcefrontJobsOverdue
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: icefront, kind: maintenance }
+            exp_annotations:
+              summary: A job has waited for over an hour. No worker of its kind runs, or there are too few.

@@ -89,3 +89,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A webhook is over an hour behind. `icefront webhook list` has its last error.
+
+      - alert: IcefrontMaintenanceFailing
+        expr: max by (job) (icefront_maintenance_failing_tables) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: Maintenance keeps failing on some tables. `icefront usage --sort advice` has the cause.
+
+      - alert: IcefrontJobsOverdue
+        expr: max by (job, kind) (icefront_job_wait_seconds) > 3600
+        labels: { severity: warning }
+        annotations:
+          summary: A job has waited for over an hour. No worker of its kind runs, or there are too few.

@@ -30,6 +30,16 @@ resources:
   limits:
     memory: 1Gi
 
+# The pods that run jobs, such as maintenance. With none, each replica runs jobs itself, and needs worker.memory more.
+worker:
+  replicas: 1
+  resources:
+    requests:
+      cpu: 250m
+      memory: 512Mi
+    limits:
+      memory: 1Gi
+
 service:
   type: ClusterIP
   port: 8181

@@ -20,27 +20,10 @@ spec:
       labels:
         {{- include "icefront.selector" . | nindent 8 }}
       annotations:
-        # The config is read once, so a change must replace the pods.
-        checksum/config: {{ .Values.config | toString | sha256sum | quote }}
-        {{- with .Values.podAnnotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+        {{- include "icefront.podAnnotations" . | nindent 8 }}
     spec:
       terminationGracePeriodSeconds: {{ add (atoi $delay) 35 }}
-      automountServiceAccountToken: false
-      enableServiceLinks: false
-      {{- with .Values.serviceAccountName }}
-      serviceAccountName: {{ quote . }}
-      {{- end }}
-      {{- with .Values.image.pullSecrets }}
-      imagePullSecrets: {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- with .Values.nodeSelector }}
-      nodeSelector: {{- toYaml . | nindent 8 }}
-      {{- end }}
-      {{- with .Values.tolerations }}
-      tolerations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- include "icefront.pod" . | nindent 6 }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -48,16 +31,9 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "icefront.selector" . | nindent 14 }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        seccompProfile:
-          type: RuntimeDefault
       containers:
         - name: icefront
-          image: "{{ required "image.repository is required: no image is published, so build deploy/Dockerfile and push it" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          {{- include "icefront.container" . | nindent 10 }}
           env:
             - name: ICEFRONT__SERVER__LISTEN
               value: 0.0.0.0:8181
@@ -67,37 +43,17 @@ spec:
               value: {{ $delay }}s
             - name: ICEFRONT__LOG__FORMAT
               value: {{ quote .Values.logFormat }}
+            {{- if .Values.worker.replicas }}
+            - name: ICEFRONT__WORKER__THREADS
+              value: "0"
+            {{- end }}
           ports:
             - name: catalog
               containerPort: 8181
             - name: operator
               containerPort: 9181
-          # Nothing listens until the Index is migrated and read.
-          startupProbe:
-            httpGet: { path: /healthz, port: operator }
-            periodSeconds: 2
-            failureThreshold: 150
           readinessProbe:
             httpGet: { path: /readyz, port: operator }
             periodSeconds: 2
             timeoutSeconds: 2
-          livenessProbe:
-            httpGet: { path: /healthz, port: operator }
-            timeoutSeconds: 5
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            readOnlyRootFilesystem: true
-            allowPrivilegeEscalation: false
-            capabilities:
-              drop: [ALL]
-          volumeMounts:
-            - { name: config, mountPath: /etc/icefront, readOnly: true }
-            - { name: secrets, mountPath: /run/secrets/icefront, readOnly: true }
-      volumes:
-        - name: config
-          configMap:
-            name: {{ include "icefront.name" . }}
-        - name: secrets
-          secret:
-            secretName: {{ required "existingSecret is required: the Secret that holds the files which config names" .Values.existingSecret | quote }}
-            defaultMode: 288 # 0440
