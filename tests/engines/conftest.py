@@ -81,7 +81,8 @@ def gateway(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFac
             upstream = servers.enter_context(run_apache(tmp_path_factory.mktemp("apache")))
         elif request.param == "external":
             upstream = external_upstream()
-        yield servers.enter_context(run_gateway(tmp_path_factory.mktemp(f"gateway-{request.param}"), upstream))
+        folder = tmp_path_factory.mktemp(f"gateway-{request.param}")
+        yield servers.enter_context(run_gateway(folder, upstream, {"ICEFRONT__MAINTENANCE__GRACE": "0s"}))
 
 
 @pytest.fixture

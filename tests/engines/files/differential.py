@@ -1,4 +1,4 @@
-"""Holds icefront against the engines on one random table: first as a reader, and then as a writer."""
+"""Holds icefront against the engines on one random table: as a reader, in maintenance, and as a writer."""
 
 import time
 from collections import Counter
@@ -19,6 +19,7 @@ from files.rows import first_difference, plain_rows
 from support.admin import Admin, log_in
 from support.engines.base import Table
 from support.gateway import Gateway
+from support.jobs import NO_HISTORY, maintain
 from support.lake import User
 from support.rest import Rest
 
@@ -86,6 +87,8 @@ class Differential:
         if history.version == 1:
             history.upgrade_format()
         partitions = self._partitions(history)
+        if history.seed % 2:
+            self._maintain(name, schema, rows, before)
         self.copy(name)
 
         copied = tool.read_rows(self._load(name), self._token())
@@ -102,6 +105,20 @@ class Differential:
             check_statistics(history.table())
         if history.version >= 3 and None not in rows["_row_id"].to_pylist():
             assert plain_rows(copied, LINEAGE) == plain_rows(rows, LINEAGE)
+
+    def _maintain(self, name: Table, schema: Schema, rows: pa.Table, before: dict[str, list[str] | str]) -> None:
+        """Maintenance, which leaves no file that only history needs, changes no row for anyone."""
+        report = maintain(Admin(self.gateway.uri, self.gateway.admin), ["main", *name], **NO_HISTORY)
+        for step in ["files_compacted", "deletes_applied", "files_deleted"]:
+            self.tally[f"maintained: tables with {step}"] += bool(report.get(step))
+        self.tally.update(f"maintained: {note}" for note in report.get("notes", []))
+
+        ours, maintained = plain_rows(rows, schema), tool.read_rows(self._load(name), self._token())
+        assert plain_rows(maintained, schema) == ours
+        for engine, read in self._read_with_engines(name, schema).items():
+            assert read == ours or before[engine] != ours, f"{engine} reads otherwise after maintenance: {read}"
+        if "_row_id" in rows.column_names and None not in rows["_row_id"].to_pylist():
+            assert plain_rows(maintained, LINEAGE) == plain_rows(rows, LINEAGE)
 
     def _count(self, what: str, ours: list[str], theirs: dict[str, list[str] | str]) -> None:
         agreeing = [engine for engine, read in theirs.items() if read == ours]

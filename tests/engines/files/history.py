@@ -61,7 +61,7 @@ class History:
     """Each step is a method. One that its engine cannot do for this table fails, and leaves the table as it was."""
 
     def __init__(self, seed: int, engines: Engines, name: Table) -> None:
-        self.random, self.engines, self.name = Random(seed), engines, name
+        self.seed, self.random, self.engines, self.name = seed, Random(seed), engines, name
         self.version = self.random.choice([1, 2, 2, 2, 3, 3])
         self.schemas = Schemas(self.random, self.version)
         self.model = Model()

@@ -17,6 +17,7 @@ from support.apache import run_apache
 from support.engines.base import Table
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
+from support.jobs import AT_ONCE
 from support.lake import User
 from support.seaweed import run_seaweed, with_session_keys
 from support.signer import run_signer
@@ -35,7 +36,7 @@ SEEDS = [
 @contextmanager
 def differential_over(upstream, request, delegation="vended-credentials"):
     directory = request.getfixturevalue("tmp_path_factory").mktemp("differential")
-    variables = {"ICEFRONT__RECONCILER__INTERVAL": "500ms", "ICEFRONT__STORAGE__READERS": "sign-only"}
+    variables = AT_ONCE | {"ICEFRONT__STORAGE__READERS": "sign-only"}
     with run_gateway(directory, upstream, variables) as gateway, ExitStack() as connections:
         owner = User(gateway, gateway.admin, connections)
         spark = UncastSpark(gateway.settings(), request.getfixturevalue("spark_root"), directory)

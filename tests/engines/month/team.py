@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pytest
@@ -19,6 +20,7 @@ from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.engines.spark import Spark
 from support.gateway import run_gateway
+from support.jobs import AT_ONCE, eventually, usage
 from support.process import answers
 from support.settings import Settings
 from support.upstream import Upstream
@@ -50,6 +52,7 @@ DBT_MODELS = {
     "best": "FROM {{ ref('customers') }} QUALIFY total = max(total) OVER ()",
 }
 RECOVERY_SECONDS = 30
+KEPT_SNAPSHOTS = 12
 
 
 def table(name: Name) -> Table:
@@ -106,6 +109,7 @@ class Team:
         positive = {"kind": "expect", "check": "between", "column": "amount", "min": "1", "on": path(ORDERS)}
         admin.send("PUT", "/rules/positive", positive)
         admin.send("PATCH", "/objects", {"on": ["main", "marts"], "properties": {"icefront.rebuilds": "keep"}})
+        admin.send("PUT", "/maintenance", {"on": [], "keep": "0s", "min_snapshots": KEPT_SNAPSHOTS})
         for user in [LOADER, DBT, ANN, BOB]:
             self._create_principal(user)
         self._grant(LOADER.name, "editor", ORDERS)
@@ -135,6 +139,16 @@ class Team:
             for append in appends:
                 append.result()
         self.model.tables[ORDERS] += [*orders, *(order for rows in batches.values() for order in rows)]
+
+    def find_orders_healthy(self) -> None:
+        """No one does anything. The day's small files have been compacted, and old snapshots have expired."""
+
+        def is_healthy(seen: Any) -> bool:
+            is_current = seen["rows"] == len(self._orders())
+            return is_current and seen["data_files"] == 1 and seen["snapshots"] <= KEPT_SNAPSHOTS
+
+        assert eventually(lambda: usage(self.api(), path(ORDERS)), is_healthy)["advice"] == []
+        assert self.api().get("/jobs", status="failed")["jobs"] == []
 
     def rebuild_marts(self) -> None:
         self._run_dbt(f"dbt-day-{self.day}", DBT_MODELS)
@@ -253,6 +267,8 @@ class Team:
             "ICEFRONT__INDEX__URL": f"sqlite://{self._index}",
             # `recover` waits three heartbeats, to be sure that the lost Index is out of use.
             "ICEFRONT__INDEX__HEARTBEAT": "400ms",
+            **AT_ONCE,
+            "ICEFRONT__MAINTENANCE__GRACE": "10s",
         }
         self.gateway = self._running.enter_context(run_gateway(self._folder, self._upstream, variables))
 

@@ -14,7 +14,7 @@ from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.selection import selected_upstreams
 
-EVERY_DAY = [Team.stream_orders, Team.rebuild_marts]
+EVERY_DAY = [Team.stream_orders, Team.rebuild_marts, Team.find_orders_healthy]
 # What else happens, by day. A longer month puts ordinary days between these.
 EVENTFUL_DAYS = [
     [Team.grant_marts, Team.share_daily, Team.try_bad_writes, Team.back_up],

@@ -16,17 +16,19 @@ from support.settings import Settings
 
 # Spark reads these once, when it starts, so a session cannot take them from the printed settings.
 STATIC_CONF = {"spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"}
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 
 @contextmanager
-def run_spark(directory: Path) -> Iterator[SparkSession]:
+def run_spark(directory: Path, fully_compiled: bool = False) -> Iterator[SparkSession]:
+    """Tests do without the JVM's second compiler, which pays only in long runs."""
     conf: dict[str, str | int | float | bool | None] = {
         **STATIC_CONF,
         "spark.master": "local[2]",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "2g",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+        "spark.driver.extraJavaOptions": "" if fully_compiled else QUICK_COMPILER,
         "spark.jars": ",".join(map(str, installed.spark_jars())),
         "spark.local.dir": str(directory),
         "spark.sql.warehouse.dir": str(directory / "warehouse"),
