@@ -131,7 +131,7 @@ function askToCancel({ id, on }, reload) {
 }
 
 /**
- * The jobs on an object, and on those above it that the caller manages.
+ * The jobs on an object and below it, and on those above it that the caller manages.
  * @param {Api.ObjectPath} on
  * @param {Reload} reload
  */

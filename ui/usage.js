@@ -7,7 +7,7 @@ import { get } from "./api.js";
 import { fill, find, h } from "./dom.js";
 import { dotted, objectHref } from "./paths.js";
 import { pagedTable } from "./tables.js";
-import { empty, formatCount, formatSize, muted, time } from "./widgets.js";
+import { empty, formatCount, formatRowCount, formatSize, muted, time } from "./widgets.js";
 
 const PAGE_SIZE = 100;
 
@@ -27,7 +27,7 @@ const COLUMNS = {
   ],
   "Stored#": (usage) => formatSize(usage.stored_bytes),
   "Live#": (usage) => formatSize(usage.live_bytes),
-  "Rows#": (usage) => formatCount(usage.rows),
+  "Rows#": (usage) => formatRowCount(usage.rows, usage.rows_exact),
   "Files#": (usage) => formatCount(usage.data_files),
   "Snapshots#": (usage) => formatCount(usage.snapshots),
   "Last read": (usage) => usage.last_read_at && time(usage.last_read_at),

@@ -240,6 +240,7 @@ impl VisibleDataset<'_, '_> {
             table_schema,
             table_name,
             row_count: usage.rows,
+            row_count_exact: usage.rows.map(|_| yes_no(usage.rows_exact)),
             data_files: figure(|figures| figures.data_files),
             delete_files: figure(|figures| figures.delete_files),
             manifests: figure(|figures| figures.manifests),

@@ -163,6 +163,7 @@ relations! {
         table_schema: String,
         table_name: String,
         row_count: Option<i64>,
+        row_count_exact: Option<String>,
         data_files: Option<i64>,
         delete_files: Option<i64>,
         manifests: Option<i64>,

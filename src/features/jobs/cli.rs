@@ -27,7 +27,7 @@ plain_cells!(JobKind, JobStatus);
 pub enum Jobs {
     /// List jobs, newest first
     List {
-        /// Only those that were asked for on this object, or above it
+        /// Only those on this object, below it or above it
         #[arg(default_value = ".")]
         object: ObjectPath,
         /// Only those that are queued, running, done or failed

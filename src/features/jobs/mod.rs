@@ -5,6 +5,7 @@ pub mod cli;
 pub mod running;
 pub mod types;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -129,10 +130,16 @@ impl JobService {
         let decide = |access: &Access<'_>| {
             let object = access.object(&query.on)?;
             access.require(object, Privilege::Manage)?;
-            let managed = object.ancestry().filter(|id| access.manages(*id));
+            let mut objects = Vec::new();
+            if !query.on.is_empty() {
+                let tables = access.own_tables(object).into_iter();
+                let below = tables.flat_map(|table| Object::from(table).ancestry());
+                let related: BTreeSet<_> = object.ancestry().chain(below).collect();
+                objects.extend(related.into_iter().filter(|id| access.manages(*id)));
+            }
             Ok(JobFilter {
                 workspace: access.workspace.id,
-                objects: managed.filter(|_| !query.on.is_empty()).collect(),
+                objects,
                 status: query.status,
                 before: query.before,
                 limit: query.limit.0,

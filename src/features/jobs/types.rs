@@ -12,7 +12,7 @@ use crate::http::query::Limit;
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct JobsQuery {
-    /// Only the jobs that were asked for on this object, or on one above it that the caller manages.
+    /// Only the jobs on this object, on those below it, and on those above it that the caller manages.
     #[serde(default)]
     #[param(inline)]
     pub on: ObjectPath,

@@ -8,7 +8,7 @@ use icefront_core::catalog::ObjectPath;
 use icefront_core::maintenance::Orphans;
 
 use super::endpoint;
-use super::types::{MaintenanceTarget, NewSetting, Run};
+use super::types::{MaintenanceTarget, NewSetting, Run, read_options};
 use crate::client::command::Command;
 use crate::client::output::{Exit, Output, columns, plain_cells, print, printable};
 use crate::client::remote::Remote;
@@ -21,13 +21,13 @@ plain_cells!(Orphans, u32);
 
 #[derive(Args)]
 pub struct Options {
-    /// For how long snapshots are kept, such as 30days [default: 7days]
+    /// For how long snapshots are kept, such as 30days [default: as the nearest setting has it, or 7days]
     #[arg(long, value_name = "DURATION")]
     keep: Option<String>,
-    /// How many of a branch's snapshots are kept, however old they are [default: 20]
+    /// How many of a branch's snapshots are kept, however old they are [default: likewise, or 20]
     #[arg(long, value_name = "COUNT")]
     min_snapshots: Option<u32>,
-    /// Whether to report or to delete old files that nothing refers to [default: report]
+    /// Whether to report or to delete old files that nothing refers to [default: likewise, or report]
     #[arg(long, value_name = "ACTION")]
     orphans: Option<Orphans>,
 }
@@ -79,7 +79,7 @@ impl Command for Maintain {
 
 #[derive(Subcommand)]
 pub enum Settings {
-    /// Have tables kept healthy from now on. This replaces the object's setting
+    /// Have tables kept healthy from now on, or change how
     Set {
         /// A table, or the schema or catalog whose tables it is to reach, or . for the workspace
         object: ObjectPath,
@@ -103,12 +103,22 @@ impl Command for Settings {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
             Self::Set { object, options } => {
-                let said = printable(&format!("Set maintenance on {object}."));
+                let target = MaintenanceTarget { on: object.clone() };
+                let nearest = remote.call(endpoint::ShowMaintenance, target).await?;
+                let before = nearest.value.setting.map(|setting| setting.options());
+                let asked = read_options(
+                    options.keep.as_deref(),
+                    options.min_snapshots,
+                    options.orphans,
+                )?;
+                let after = asked.over(before.transpose()?.unwrap_or_default());
+
+                let said = printable(&format!("Set maintenance on {object}: {after}."));
                 let setting = NewSetting {
                     on: object,
-                    keep: options.keep,
-                    min_snapshots: options.min_snapshots,
-                    orphans: options.orphans,
+                    keep: Some(humantime::format_duration(after.keep).to_string()),
+                    min_snapshots: Some(after.min_snapshots),
+                    orphans: Some(after.orphans),
                 };
                 remote.call(endpoint::SetMaintenance, setting).await?;
                 output.done(&said)

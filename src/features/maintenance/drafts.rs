@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 use icefront_core::access::Permit;
 use icefront_core::error::Result;
-use icefront_core::ledger::MAIN;
 use icefront_core::maintenance::{Expiry, MaintenanceOptions};
 use icefront_core::protocol::metadata::OtherFiles;
 use icefront_core::protocol::table_state::TableState;
@@ -42,17 +41,12 @@ impl Draft for ReplaceDraft<'_> {
             return Ok(None);
         };
 
-        // A branch that is where `main` is moves with it, and so can still be published.
-        let head = table.head(MAIN);
-        let mut moved = Vec::new();
+        let moved = table.branches_that_compactions_move();
         let mut updates = vec![json!({"action": "add-snapshot", "snapshot": snapshot.json})];
-        for (name, target) in &table.refs {
-            if !target.is_tag() && Some(target.snapshot_id) == head {
-                moved.push(name);
-                updates.push(target.at(snapshot.id).to_update(name));
-            }
+        for name in &moved {
+            updates.push(table.refs[name].at(snapshot.id).to_update(name));
         }
-        Ok(Some(body(table, moved, &updates)))
+        Ok(Some(body(table, &moved, &updates)))
     }
 }
 

@@ -3,12 +3,14 @@
 //! | File | Its job |
 //! |---|---|
 //! | `survey` | keeps each table's figures, and queues a job where a setting reaches a table in need |
+//! | `imports` | keeps track of the tables that name another's files |
 //! | `worker` | claims jobs, and takes each through its tables |
 //! | `steps` | does, or plans, what one table needs |
 //! | `drafts` | makes the bodies of the commits |
 
 pub mod cli;
 mod drafts;
+mod imports;
 mod steps;
 mod survey;
 pub mod types;

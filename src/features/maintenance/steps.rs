@@ -82,7 +82,7 @@ impl<'a> TableRun<'a> {
             let table = run.files.load_fresh().await?.state;
             if run.may_begin(&table) {
                 run.plan_compaction(&table).await?;
-                run.plan_clean_up(&table).await?;
+                run.plan_clean_up(table).await?;
             }
             Ok(())
         };

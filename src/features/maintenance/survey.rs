@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use icefront_core::access::Permit;
-use icefront_core::catalog::{Kind, ObjectId};
 use icefront_core::error::Result;
 use icefront_core::jobs::{Job, JobKind};
 use icefront_core::ledger::MAIN;
@@ -16,6 +15,7 @@ use icefront_files::{Effort, Inventory, TableFiles};
 use icefront_index::{LedgerFilter, Surveyed};
 
 use super::MaintenanceService;
+use super::imports::table_permit;
 use crate::authorize::System;
 
 /// A table that changes rests for this many times as long as its last survey took, and as its last
@@ -74,16 +74,10 @@ impl MaintenanceService {
                 next: Millis::now() + MAX_PAUSE,
             };
 
-            // The table, or its setting, may be newer than this replica's snapshot.
-            let snapshot = system.fresh_snapshot().await?;
-            let table = snapshot.dataset(due.dataset);
-            let table = table.filter(|one| one.kind == Kind::Table && one.lifecycle.is_live());
-            if let Some(table) = table
-                && let Err(error) = self
-                    .survey(system, &system.permit(table), &mut surveyed)
-                    .await
+            if let Some(permit) = table_permit(system, due.dataset).await?
+                && let Err(error) = self.survey(system, &permit, &mut surveyed).await
             {
-                tracing::warn!(dataset = %table.id, "a table was not surveyed: {error}");
+                tracing::warn!(dataset = %due.dataset, "a table was not surveyed: {error}");
                 surveyed.next = Millis::now() + PAUSE_AFTER_OUTAGE;
             }
 
@@ -100,7 +94,14 @@ impl MaintenanceService {
         let files = self.files.for_job(permit);
         let table = files.load_fresh().await?.state;
         let schedule = self.schedule(permit, &table).await?;
+        self.note_lenders(system, permit, &table, &schedule.usage)
+            .await?;
+        if !permit.dataset().lifecycle.is_live() {
+            return Ok(());
+        }
+
         let mut figures = Figures {
+            sequence_number: table.counters.last_sequence_number,
             snapshots: table.snapshots.len() as u64,
             expirable_snapshots: schedule.expirable_snapshots,
             obstacle: permit.obstacle_to_maintenance(&table.properties),
@@ -113,7 +114,6 @@ impl MaintenanceService {
         };
         if let Ok(inventory) = &inventory {
             inventory.describe(&mut figures);
-            self.note_lenders(system, permit, inventory).await?;
         }
         let earlier = schedule.usage.figures.as_ref();
         if !list_if_due(&files, earlier, &mut figures).await {
@@ -127,25 +127,6 @@ impl MaintenanceService {
         found.written_at = written_at(&table);
         found.figures = Some(figures);
         Ok(())
-    }
-
-    /// Remembers whose files a table's manifests name, so that their maintenance spares those.
-    async fn note_lenders(
-        &self,
-        system: &System,
-        permit: &Permit,
-        inventory: &Inventory,
-    ) -> Result<()> {
-        let snapshot = system.snapshot();
-        let borrower = permit.dataset();
-        let mut lenders = BTreeSet::<ObjectId>::new();
-        for folder in inventory.foreign_folders() {
-            let claimants = snapshot.claimants_of(&folder);
-            let own = claimants.filter(|lender| lender.workspace == borrower.workspace);
-            lenders.extend(own.map(|lender| lender.id));
-        }
-        let lenders = Vec::from_iter(lenders);
-        self.index.store_lenders(borrower.id, &lenders).await
     }
 
     /// Queues a job for a table that needs one now. Returns when to look at it again.
@@ -202,7 +183,7 @@ impl MaintenanceService {
         let settings = &self.config.maintenance;
 
         // A job says what is wrong with a property.
-        let pinned = self.pinned(permit, table, true).await?;
+        let pinned = self.pinned(permit, table).await?;
         let expiry = permit.expiry(table, &permit.maintenance_options(), &pinned);
         let expiry = expiry.unwrap_or_default();
 
@@ -230,12 +211,11 @@ impl MaintenanceService {
     }
 
     /// The snapshots that must not expire now, however old they are: those by which an unsettled
-    /// commit will be judged, and with `spares_writers`, those that an append may have begun from.
+    /// commit will be judged, and those that an append may have begun from.
     pub(super) async fn pinned(
         &self,
         permit: &Permit,
         table: &TableState,
-        spares_writers: bool,
     ) -> Result<BTreeSet<i64>> {
         let dataset = permit.dataset();
         let filter = LedgerFilter {
@@ -252,7 +232,7 @@ impl MaintenanceService {
         }
 
         let grace = self.config.maintenance.grace.min(WRITERS_GRACE);
-        let history = table.ancestry(table.head(MAIN).filter(|_| spares_writers));
+        let history = table.ancestry(table.head(MAIN));
         for snapshot in history.map_while(|id| table.snapshots.get(&id)) {
             if !snapshot.is_maintenance() || (Millis(snapshot.timestamp_ms) + grace).has_passed() {
                 break;

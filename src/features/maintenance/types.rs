@@ -78,6 +78,15 @@ impl Setting {
             orphans: options.orphans,
         }
     }
+
+    pub fn options(&self) -> Result<MaintenanceOptions> {
+        let all = read_options(
+            Some(&self.keep),
+            Some(self.min_snapshots),
+            Some(self.orphans),
+        )?;
+        Ok(all.over(MaintenanceOptions::default()))
+    }
 }
 
 /// Checks the options that a request gives.

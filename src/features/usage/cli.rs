@@ -85,9 +85,10 @@ fn cells(table: &TableUsage) -> Vec<String> {
     let size = |bytes: Option<u64>| bytes.map(|bytes| ByteSize(bytes).to_string());
     // To the minute.
     let time = |at: Option<Time>| at.map(|at| at.to_string()[..16].replace('T', " "));
+    let bound = if table.rows_exact { "" } else { "at most " };
     let cells = [
         table.object.text(),
-        table.rows.text(),
+        table.rows.map(|rows| format!("{bound}{rows}")),
         number(table.data_files),
         number(table.delete_files),
         number(table.manifests),

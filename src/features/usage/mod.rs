@@ -121,7 +121,7 @@ fn rank(usage: &Usage, sort: UsageSort) -> i128 {
         UsageSort::DataFiles => figures.and_then(|figures| figures.data_files),
         UsageSort::DeleteFiles => figures.and_then(|figures| figures.delete_files),
         UsageSort::Manifests => figures.and_then(|figures| figures.manifests),
-        UsageSort::Snapshots => figures.map(|figures| figures.snapshots),
+        UsageSort::SnapshotCount => figures.map(|figures| figures.snapshots),
         UsageSort::LiveBytes => figures.and_then(|figures| figures.live_bytes),
         UsageSort::StoredBytes => figures.and_then(|figures| figures.stored_bytes),
         UsageSort::Advice => Some(usage.advice().len() as u64),

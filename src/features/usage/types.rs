@@ -15,7 +15,7 @@ icefront_core::text_enum! {
         DataFiles = "data_files",
         DeleteFiles = "delete_files",
         Manifests = "manifests",
-        Snapshots = "snapshots",
+        SnapshotCount = "snapshots",
         LiveBytes = "live_bytes",
         StoredBytes = "stored_bytes",
         LastReadAt = "last_read_at",
@@ -59,6 +59,8 @@ pub struct TableUsage {
     pub object: ObjectPath,
     #[schema(required)]
     pub rows: Option<i64>,
+    /// If not, deletes make `rows` an upper bound.
+    pub rows_exact: bool,
     /// Of `main`, as are the delete files, the manifests and the live bytes.
     #[schema(required)]
     pub data_files: Option<u64>,
@@ -109,6 +111,7 @@ impl TableUsage {
         Self {
             object: ObjectPath(object),
             rows: usage.rows,
+            rows_exact: usage.rows_exact,
             data_files: figures.and_then(|figures| figures.data_files),
             delete_files: figures.and_then(|figures| figures.delete_files),
             manifests: figures.and_then(|figures| figures.manifests),

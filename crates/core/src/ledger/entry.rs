@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::{CommitId, Digest, ObjectId, PrincipalId, Totals};
 use crate::operations::OperationId;
-use crate::protocol::table_state::SnapshotInfo;
 use crate::rules::CheckResult;
 use crate::time::Millis;
 
 /// The branch that readers see unless they ask for another.
 pub const MAIN: &str = "main";
+/// The operation of a snapshot that has its parent's rows in other files.
+pub const REPLACE: &str = "replace";
 
 crate::text_enum! {
     /// What is known of whether a commit has landed.
@@ -171,7 +172,7 @@ pub struct LedgerEntry {
 impl LedgerEntry {
     /// Whether the commit only puts the same rows into other files.
     pub fn is_maintenance(&self) -> bool {
-        self.change == SnapshotInfo::REPLACE
+        self.change == REPLACE
     }
 
     /// Returns a key that sorts the commits which moved one ref in the order in which they landed.

@@ -7,6 +7,7 @@ pub mod rebase;
 
 pub use self::described::{DescribedUpdate, UpdateKind};
 pub use self::entry::{
-    AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, Rebase, RefMove,
+    AddedSnapshot, CommitStatus, Evidence, Head, IdSource, LedgerEntry, MAIN, REPLACE, Rebase,
+    RefMove,
 };
 pub use self::lineage::{Edge, Input};

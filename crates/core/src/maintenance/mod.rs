@@ -1,8 +1,10 @@
 //! What maintenance decides without I/O: where it applies, what expires, and what a table needs.
 
+mod access;
 mod expiry;
 mod report;
 mod setting;
+mod snapshot;
 mod usage;
 
 pub use self::expiry::{Expiry, ReleasedFile, Retention};

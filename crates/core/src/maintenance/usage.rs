@@ -18,6 +18,8 @@ const MUCH_STORAGE: u64 = 64 << 20;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Figures {
+    /// The table's last sequence number then.
+    pub sequence_number: i64,
     pub snapshots: u64,
     /// Those that are older than the table's history is kept.
     pub expirable_snapshots: u64,
@@ -46,6 +48,8 @@ pub struct Figures {
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
     pub rows: Option<i64>,
+    /// If not, `rows` is an upper bound.
+    pub rows_exact: bool,
     /// `None` until the table has been surveyed.
     pub figures: Option<Figures>,
     pub surveyed_at: Option<Millis>,

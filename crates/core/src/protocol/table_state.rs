@@ -11,7 +11,8 @@ use super::json::Object;
 use super::metadata::{self, Layout, LoadResult, null_as_default};
 use crate::catalog::Properties;
 use crate::error::Result;
-use crate::ledger::MAIN;
+use crate::ledger::{MAIN, REPLACE};
+use crate::time::Millis;
 
 /// The keys of the totals in a snapshot's summary.
 pub const TOTALS: [&str; 6] = [
@@ -141,12 +142,9 @@ pub struct SnapshotInfo {
 }
 
 impl SnapshotInfo {
-    /// The operation of a snapshot that has its parent's rows in other files.
-    pub const REPLACE: &str = "replace";
-
     /// Whether it is a compaction or a merge of manifests, whoever made it.
     pub fn is_maintenance(&self) -> bool {
-        self.operation == Self::REPLACE
+        self.operation == REPLACE
     }
 
     /// Returns one value of the snapshot's summary.
@@ -328,6 +326,43 @@ impl TableState {
         };
         let (name, _) = self.refs.iter().find(|(_, target)| is_ahead(target))?;
         Some(name)
+    }
+
+    /// `main`, and the branches that are where it is, which so can still be published. Those stay
+    /// if the schema has changed since, because some engines read a branch with its snapshot's.
+    pub fn branches_that_compactions_move(&self) -> Vec<String> {
+        let head = self.head(MAIN);
+        let schema = head.and_then(|id| self.snapshots.get(&id)?.schema_id);
+        let has_same_schema = schema.is_none() || schema == self.counters.current_schema_id;
+        let follows = |target: &Ref| !target.is_tag() && Some(target.snapshot_id) == head;
+        let refs = self.refs.iter();
+        refs.filter(|(name, target)| *name == MAIN || (has_same_schema && follows(target)))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// For a plan: adds the snapshot that a compaction would have made a moment ago.
+    pub fn imagine_compaction(&mut self) {
+        let Some(id) = (i64::MIN..0).find(|id| !self.snapshots.contains_key(id)) else {
+            return;
+        };
+        let moved = self.branches_that_compactions_move();
+        let snapshot = SnapshotInfo {
+            parent: self.head(MAIN),
+            sequence_number: self.counters.last_sequence_number + 1,
+            operation: REPLACE.to_owned(),
+            manifest_list: None,
+            timestamp_ms: Millis::now().0 - 1,
+            schema_id: self.counters.current_schema_id,
+            is_proposed: true,
+            summary: None,
+        };
+        self.snapshots.insert(id, snapshot);
+        for (name, target) in &mut self.refs {
+            if moved.contains(name) {
+                target.snapshot_id = id;
+            }
+        }
     }
 
     /// Returns a snapshot and its ancestors, as far as the table names them. The walk is bounded,

@@ -87,7 +87,7 @@ impl TableFiles<'_> {
                 for column in columns.filter(|column| ids.contains(&column.id)) {
                     let mut range = Range::default();
                     read_field(store, &table, &stated, column.id.into(), |all| {
-                        range.add(all)
+                        range.add(all);
                     })?;
                     (column.lower, column.upper) = range.into_bounds().unzip();
                 }

@@ -1,6 +1,6 @@
 //! All the live files of `main`, with the deletes that apply to each.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use icefront_core::catalog::{Dataset, Location};
@@ -17,9 +17,6 @@ use crate::read::{DeleteIndex, ScanTask, deleted_rows_by_file};
 use crate::store::Store;
 use crate::table::Table;
 use crate::write::WriteSettings;
-
-/// The most folders outside a table's locations that are told apart.
-const MAX_FOREIGN_FOLDERS: usize = 1000;
 
 /// What `main` has at one snapshot.
 pub struct Inventory {
@@ -154,23 +151,6 @@ impl Inventory {
     pub fn why_not_compacted(&self) -> Option<&str> {
         let of_order = self.sort_order.as_ref().err().map(String::as_str);
         self.why_read_only().or(of_order)
-    }
-
-    /// The folders outside the table's locations in which it has files.
-    pub fn foreign_folders(&self) -> BTreeSet<Location> {
-        let mut folders = BTreeSet::new();
-        for entry in self.entries().filter(|entry| !self.owns(entry)) {
-            let folder = entry.file.path.rsplit_once('/').map(|(folder, _)| folder);
-            folders.extend(
-                folder
-                    .and_then(Location::interpretations_of)
-                    .unwrap_or_default(),
-            );
-            if folders.len() >= MAX_FOREIGN_FOLDERS {
-                break;
-            }
-        }
-        folders
     }
 
     pub(super) fn owns(&self, entry: &ManifestEntry) -> bool {

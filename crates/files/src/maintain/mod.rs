@@ -4,6 +4,7 @@
 //! makes the snapshot that puts the new files in their place.
 
 mod groups;
+mod imports;
 mod inventory;
 mod replacement;
 mod rewrite;

@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use icefront_core::ledger::MAIN;
+use icefront_core::ledger::{MAIN, REPLACE};
 use icefront_core::protocol::table_state::{SnapshotInfo, TableState};
 use icefront_core::rules::Content;
 use icefront_core::time::Millis;
@@ -58,7 +58,8 @@ pub struct ReplacingSnapshot {
 pub struct FileTotals {
     pub data_files: u64,
     pub delete_files: u64,
-    pub bytes: u64,
+    pub data_bytes: u64,
+    bytes: u64,
     rows: u64,
     position_deletes: u64,
     equality_deletes: u64,
@@ -81,6 +82,9 @@ impl FileTotals {
             *rows = rows.saturating_add(file.rows);
             let size = file.content_size.unwrap_or(file.size);
             totals.bytes = totals.bytes.saturating_add(size);
+            if file.content == Content::Data {
+                totals.data_bytes = totals.data_bytes.saturating_add(size);
+            }
         }
         totals
     }
@@ -175,7 +179,7 @@ impl Replacement {
     /// The summary on top of a head that has had these manifests appended.
     fn summary(&self, appended: &[&ManifestFile]) -> BTreeMap<String, String> {
         let mut summary = BTreeMap::new();
-        summary.insert("operation".to_owned(), SnapshotInfo::REPLACE.to_owned());
+        summary.insert("operation".to_owned(), REPLACE.to_owned());
         for (position, (key, before)) in self.before.by_key().into_iter().enumerate() {
             let figure = |totals: &FileTotals| totals.by_key()[position].1;
             let (added, removed) = (figure(&self.added), figure(&self.removed));

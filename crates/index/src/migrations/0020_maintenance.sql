@@ -40,6 +40,9 @@ ALTER TABLE dataset_details ADD COLUMN survey_due_at BIGINT NOT NULL DEFAULT 0;
 -- A commit makes the survey due no sooner than this.
 ALTER TABLE dataset_details ADD COLUMN survey_after BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX dataset_details_to_survey ON dataset_details (survey_due_at);
+-- 0 from a commit until a survey has seen it.
+ALTER TABLE dataset_details ADD COLUMN is_surveyed BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX dataset_details_unsurveyed ON dataset_details (workspace_id) WHERE is_surveyed = 0;
 
 CREATE TABLE table_usage (
     dataset_id TEXT PRIMARY KEY,

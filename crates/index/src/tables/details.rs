@@ -82,7 +82,7 @@ pub(super) fn update_totals(new: NewTotals) -> Query {
     let update = "UPDATE dataset_details \
         SET row_count = $1, size_bytes = $2, counted_at = $3, row_count_exact = $5, \
         totals_revision = totals_revision + 1, count_due_at = COALESCE(count_due_at, $6), \
-        written_at = COALESCE($7, written_at), survey_due_at = \
+        written_at = COALESCE($7, written_at), is_surveyed = 0, survey_due_at = \
         CASE WHEN survey_due_at < survey_after THEN survey_due_at ELSE survey_after END \
         WHERE dataset_id = $4 AND counted_at <= $3";
     query(
@@ -97,6 +97,15 @@ pub(super) fn update_totals(new: NewTotals) -> Query {
             time(changes_rows.then_some(as_of)),
         ],
     )
+}
+
+/// Returns the statement that makes a table due to be surveyed, after a commit with no new totals.
+pub(super) fn mark_changed(dataset: ObjectId) -> Query {
+    let update = "UPDATE dataset_details \
+        SET totals_revision = totals_revision + 1, is_surveyed = 0, survey_due_at = \
+        CASE WHEN survey_due_at < survey_after THEN survey_due_at ELSE survey_after END \
+        WHERE dataset_id = $1";
+    query(update, [text(dataset)])
 }
 
 /// When a table's files are to be counted: now, or never if its summary says it all.
@@ -143,7 +152,8 @@ impl Index {
             view_definition = $5, row_count = $6, size_bytes = $7, described_at = $10, \
             counted_at = $8, row_count_exact = $9, revision = excluded.revision, \
             totals_revision = dataset_details.totals_revision + 1, \
-            count_due_at = COALESCE(dataset_details.count_due_at, $11), survey_due_at = 0, \
+            count_due_at = COALESCE(dataset_details.count_due_at, $11), \
+            survey_due_at = 0, is_surveyed = 0, \
             comment = CASE WHEN dataset_details.comment = '\"\"' \
             AND COALESCE(dataset_details.table_comment, 'null') <> $4 \
             THEN NULL ELSE dataset_details.comment END \

@@ -211,6 +211,8 @@ pub struct Settlement {
 #[derive(Clone, Default)]
 struct Effects {
     totals: Vec<details::NewTotals>,
+    /// The tables with no new totals whose snapshots or refs have changed, as by a branch's commit.
+    changed: Vec<ObjectId>,
     /// The datasets whose details are yet to be recorded.
     stale: Vec<ObjectId>,
     /// The commit's datasets, if it is found only after its deadline. They may have been cached and
@@ -239,12 +241,18 @@ impl Settlement {
                 changes_rows: !entry.is_maintenance(),
             })
         });
+        let changed = entries.iter().filter(|entry| {
+            let evidence = &entry.evidence;
+            let has_moved = !evidence.snapshots.is_empty() || !evidence.refs.is_empty();
+            has_moved && evidence.totals.is_none()
+        });
         let late = entries
             .iter()
             .filter(|entry| entry.deadline.has_passed())
             .map(|entry| entry.dataset);
         let effects = Effects {
             totals: totals.collect(),
+            changed: changed.map(|entry| entry.dataset).collect(),
             stale,
             late: late.collect(),
         };
@@ -325,11 +333,14 @@ async fn insert_all(
 
 /// Stores a batch of updates with their effects. Returns for each whether it changed any entry.
 async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Result<Vec<bool>> {
-    let mut totals = Vec::new();
+    let mut details = Vec::new();
     let mut late = BTreeSet::new();
     let mut stale = BTreeSet::new();
     for EntryUpdate { effects, .. } in &updates {
-        totals.extend_from_slice(&effects.totals);
+        let totals = effects.totals.iter();
+        details.extend(totals.map(|new| (new.dataset, details::update_totals(*new))));
+        let changed = effects.changed.iter();
+        details.extend(changed.map(|id| (*id, details::mark_changed(*id))));
         late.extend(effects.late.iter().copied());
         stale.extend(effects.stale.iter().chain(&effects.late).copied());
     }
@@ -337,7 +348,7 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
     // Each table's rows are written in one order, so that two replicas cannot wait for each other.
     let mut updates: Vec<_> = updates.into_iter().enumerate().collect();
     updates.sort_by_key(|(_, update)| update.commit);
-    totals.sort_by_key(|new| new.dataset);
+    details.sort_by_key(|(dataset, _)| *dataset);
 
     let mut statements = last_intents::mark_busy(&Vec::from_iter(late.clone()));
     let mut statement_of_update = vec![0; updates.len()];
@@ -346,7 +357,7 @@ async fn update_all(database: Database, updates: Vec<EntryUpdate>) -> sqlx::Resu
         statements.push(update.statement);
     }
     statements.extend(late.into_iter().map(feed::hold_for_watched_commits));
-    statements.extend(totals.into_iter().map(details::update_totals));
+    statements.extend(details.into_iter().map(|(_, statement)| statement));
     for dataset in stale {
         statements.push(details::mark_stale(dataset, Millis::now()));
     }

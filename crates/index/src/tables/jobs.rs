@@ -1,5 +1,6 @@
 //! The queue of jobs, and the leases under which workers run them.
 
+use std::cmp::Reverse;
 use std::time::Duration;
 
 use icefront_core::audit::AccessEvent;
@@ -14,6 +15,8 @@ use crate::Index;
 use crate::database::Durability;
 use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, text, time};
 
+/// How many objects one statement is about.
+const OBJECTS_AT_ONCE: usize = 1000;
 const SELECT: &str = "SELECT id, workspace_id, kind, object_id, requester, overrides, status, \
     attempts, progress, result, error, created_at, started_at, ended_at FROM jobs";
 /// What makes a job one that has ended at `$1`, with the status `$2` and the error `$3`.
@@ -103,8 +106,21 @@ impl Index {
 
     /// Returns jobs, newest first.
     pub async fn jobs(&self, filter: &JobFilter) -> Result<Vec<Job>> {
+        if filter.objects.is_empty() {
+            return self.jobs_on(&[], filter).await;
+        }
+        let mut jobs = Vec::new();
+        for some in filter.objects.chunks(OBJECTS_AT_ONCE) {
+            jobs.extend(self.jobs_on(some, filter).await?);
+            jobs.sort_by_key(|job| Reverse(job.id));
+            jobs.truncate(filter.limit as usize);
+        }
+        Ok(jobs)
+    }
+
+    async fn jobs_on(&self, objects: &[ObjectId], filter: &JobFilter) -> Result<Vec<Job>> {
         let conditions = Conditions::new("workspace_id = ?", text(filter.workspace))
-            .and_list("object_id IN (?)", filter.objects.iter().map(text))
+            .and_list("object_id IN (?)", objects.iter().map(text))
             .and("status = ?", filter.status.map(text))
             .and("id < ?", filter.before.map(text));
         let select = format!(

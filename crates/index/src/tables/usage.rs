@@ -41,6 +41,7 @@ pub struct Surveyed {
 fn read(row: &Row) -> sqlx::Result<(ObjectId, Usage)> {
     let usage = Usage {
         rows: row.maybe_int("row_count")?,
+        rows_exact: row.flag("row_count_exact")?,
         figures: row.json("figures")?,
         surveyed_at: row.maybe_time("surveyed_at")?,
         read_at: row.maybe_time("read_at")?,
@@ -55,8 +56,8 @@ fn read(row: &Row) -> sqlx::Result<(ObjectId, Usage)> {
 
 impl Index {
     pub async fn usage_of(&self, datasets: &[ObjectId]) -> Result<StoredUsage> {
-        let select = "SELECT dataset_id, row_count, written_at, read_at, figures, surveyed_at, \
-            maintained_at, maintenance_error, swept_at, sweep_at \
+        let select = "SELECT dataset_id, row_count, row_count_exact, written_at, read_at, figures, \
+            surveyed_at, maintained_at, maintenance_error, swept_at, sweep_at \
             FROM dataset_details LEFT JOIN table_usage USING (dataset_id) \
             WHERE dataset_id IN ({rows})";
         let mut all = StoredUsage::new();
@@ -109,6 +110,7 @@ impl Index {
     pub async fn store_survey(&self, due: &DueSurvey, surveyed: &Surveyed) -> Result<()> {
         // A table that was made due again meanwhile stays so.
         let schedule = "UPDATE dataset_details SET survey_after = $2, \
+            is_surveyed = CASE WHEN totals_revision = $4 THEN 1 ELSE 0 END, \
             survey_due_at = CASE WHEN survey_due_at <> $6 THEN survey_due_at \
             WHEN totals_revision = $4 THEN $3 ELSE $2 END, \
             written_at = CASE WHEN COALESCE(written_at, 0) < $5 THEN $5 ELSE written_at END \
@@ -132,6 +134,16 @@ impl Index {
         }
         self.execute_all(statements, Durability::Unsynced).await?;
         Ok(())
+    }
+
+    /// Returns the datasets that have changed since their last survey, if that was not after `since`.
+    pub async fn unsurveyed(&self, workspace: ObjectId, since: Millis) -> Result<Vec<ObjectId>> {
+        let select = "SELECT dataset_id FROM dataset_details LEFT JOIN table_usage \
+            USING (dataset_id) WHERE workspace_id = $1 AND is_surveyed = 0 \
+            AND COALESCE(surveyed_at, 0) <= $2";
+        let read = |row: &Row| row.parse("dataset_id");
+        let select = query(select, [text(workspace), time(since)]);
+        self.select(select, read).await
     }
 
     /// Has these tables surveyed, and their files looked through, as soon as a worker is free.

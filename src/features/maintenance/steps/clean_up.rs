@@ -6,22 +6,21 @@ use icefront_core::audit::Verb;
 use icefront_core::jobs::JobLease;
 use icefront_core::maintenance::{Expiry, ReleasedFile};
 use icefront_core::protocol::table_state::TableState;
-use icefront_files::{Effort, FreshTable, SweepRequest};
+use icefront_files::{FreshTable, SweepRequest};
 
 use super::{MAX_TRIES, Step, TableRun, Work};
 use crate::features::maintenance::drafts::ExpiryDraft;
 
 impl TableRun<'_> {
-    pub(super) async fn plan_clean_up(&mut self, table: &TableState) -> Step {
-        let pinned = self.service.pinned(self.permit, table, false).await?;
-        // The snapshots that the steps before this would add count among those that are kept.
+    pub(super) async fn plan_clean_up(&mut self, mut table: TableState) -> Step {
         let report = &self.report;
         let compacts = report.files_compacted > 0;
         let merges = compacts || report.manifests_merged + report.deletes_applied > 0;
-        let mut options = self.options;
-        let added = u32::from(compacts) + u32::from(merges);
-        options.min_snapshots = options.min_snapshots.saturating_sub(added).max(1);
-        self.count_expiry(self.permit.expiry(table, &options, &pinned)?);
+        for _ in 0..usize::from(compacts) + usize::from(merges) {
+            table.imagine_compaction();
+        }
+        let pinned = self.service.pinned(self.permit, &table).await?;
+        self.count_expiry(self.permit.expiry(&table, &self.options, &pinned)?);
 
         let request = self.sweep_request(None).await?;
         self.files.sweep(&request, &mut self.report).await?;
@@ -30,11 +29,9 @@ impl TableRun<'_> {
 
     pub(super) async fn expire(&mut self, work: Work<'_>) -> Step {
         work.job.begin_step("expiring snapshots", 0);
-        let is_standing = self.effort != Effort::Thorough;
         for _ in 0..MAX_TRIES {
             let table = self.files.load_fresh().await?;
-            let pinned = self.service.pinned(self.permit, &table.state, is_standing);
-            let pinned = pinned.await?;
+            let pinned = self.service.pinned(self.permit, &table.state).await?;
             let expiry = self.permit.expiry(&table.state, &self.options, &pinned)?;
             if expiry.is_empty() {
                 return Ok(());
@@ -74,12 +71,7 @@ impl TableRun<'_> {
         let index = &self.service.index;
         let dataset = self.permit.dataset();
         let mut request = self.sweep_request(Some(work.job.lease)).await?;
-
-        let borrowers = index.borrowers(dataset.id).await?;
-        let snapshot = work.system.fresh_snapshot().await?;
-        let borrowers = borrowers.into_iter().filter_map(|id| snapshot.dataset(id));
-        let borrowers = borrowers.filter(|borrower| borrower.lifecycle.has_table());
-        request.borrowers = borrowers.map(|one| work.system.permit(one)).collect();
+        request.borrowers = self.service.borrowers(work.system, self.permit).await?;
 
         let swept = self.files.sweep(&request, &mut self.report).await;
         let deleted = self.report.files_deleted + self.report.orphans_deleted;

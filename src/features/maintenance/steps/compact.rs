@@ -180,7 +180,7 @@ impl TableRun<'_> {
     fn count(&mut self, replacement: &Replacement) {
         let report = &mut self.report;
         report.files_compacted += replacement.removed.data_files;
-        report.bytes_compacted += replacement.removed.bytes;
+        report.bytes_compacted += replacement.removed.data_bytes;
         report.deletes_applied += replacement.removed.delete_files;
         report.files_written += replacement.added.data_files;
     }

@@ -117,7 +117,7 @@ async fn db_a_compaction_lands_among_appends_and_fails_none_of_them() {
     let [compacted] = figures(&job["result"]["tables"][0], ["files_compacted"]);
     assert!(compacted >= 5, "{job}");
     let loaded = admin.load("orders").await;
-    assert_eq!(ids_at(&loaded, "main"), Vec::from_iter(1..=last));
+    assert_eq!(ids_at(&loaded, "main"), (1..=last).collect::<Vec<_>>());
     let total = &snapshot_at(&loaded, "main")["summary"]["total-records"];
     assert_eq!(*total, last.to_string());
 }
@@ -170,6 +170,59 @@ async fn a_branch_at_main_moves_with_it_and_can_still_be_published() {
     assert_ne!(compacted, Some(head));
     assert_eq!(admin.head("orders", "audit").await, compacted);
     assert_eq!(admin.head("orders", "v1").await, Some(head));
+}
+
+#[tokio::test]
+async fn a_branch_from_before_a_change_of_schema_stays_where_it_is() {
+    let world = World::with_small_files(3, &[]).await;
+    let admin = &world.admin;
+    let head = admin.head("orders", "main").await.unwrap();
+    let branch = set_ref("branch", "backup", head);
+    let loaded = admin.post("$/orders", &branch).await.is(200);
+    let mut schema = loaded["metadata"]["schemas"][0].clone();
+    schema["schema-id"] = 1.into();
+    schema["fields"].as_array_mut().unwrap().truncate(1);
+    let drop_column = json!([
+        {"action": "add-schema", "schema": schema},
+        {"action": "set-current-schema", "schema-id": -1},
+    ]);
+    admin
+        .post("$/orders", &commit_of(&drop_column))
+        .await
+        .is(200);
+
+    admin.maintain(&json!({})).await;
+
+    assert_ne!(admin.head("orders", "main").await, Some(head));
+    assert_eq!(admin.head("orders", "backup").await, Some(head));
+}
+
+#[tokio::test]
+async fn an_append_in_flight_outlives_the_expiry_that_follows_a_compaction() {
+    let world = World::with_small_files(3, &[("maintenance.grace", "1d")]).await;
+    let admin = &world.admin;
+    let in_flight = insertion(&admin.load("orders").await, &[4]).await;
+
+    admin.maintain(&ruthless()).await;
+
+    let loaded = admin.post("$/orders", &in_flight).await.is(200);
+    assert_eq!(ids_at(&loaded, "main"), [1, 2, 3, 4]);
+}
+
+#[tokio::test]
+async fn a_plan_counts_what_expires_after_its_own_compaction() {
+    for (grace, expected) in [("0s", 4), ("1d", 2)] {
+        let world = World::with_small_files(3, &[("maintenance.grace", grace)]).await;
+        let dry_run = with(ruthless(), &json!({"on": ORDERS, "dry_run": true}));
+        let plan = world
+            .admin
+            .post("@/maintenance/run", &dry_run)
+            .await
+            .is(200);
+        let report = world.admin.maintain(&ruthless()).await;
+        let expired = [&plan["tables"][0], &report].map(|one| &one["snapshots_expired"]);
+        assert_eq!(expired, [expected; 2], "{grace}");
+    }
 }
 
 #[tokio::test]

@@ -77,7 +77,7 @@ async fn db_an_expired_snapshot_can_be_read_until_its_grace_has_passed() {
     for _ in 0..3 {
         let report = world.admin.maintain(&ruthless()).await;
         let names = ["snapshots_in_grace", "files_deleted", "orphans"];
-        assert_eq!(figures(&report, names), [4, 0, 0]);
+        assert_eq!(figures(&report, names), [2, 0, 0]);
     }
     assert!(stored_files(&before).is_superset(&files));
 
@@ -300,6 +300,44 @@ async fn db_a_file_that_another_table_names_is_deleted_by_neither() {
         ))
         .await;
     assert!(on_disk(&lent[0].0.file_path().into()).exists());
+}
+
+#[tokio::test]
+async fn db_an_import_is_spared_wherever_a_snapshot_has_it_and_before_any_survey() {
+    for way in ["on a branch", "in the history", "by a path with dots"] {
+        let world = World::with_small_files(3, NO_SURVEYS).await;
+        let admin = &world.admin;
+        let files = live_files(&snapshot_at(&admin.load("orders").await, "main"));
+        let (lent, _) = files.unwrap().remove(0);
+        let path = on_disk(&lent.file_path().into());
+        let clone = admin.create("clone").await;
+        let spelling = match way {
+            "by a path with dots" => lent.file_path().replace("/data/", "/data/../data//"),
+            _ => lent.file_path().to_owned(),
+        };
+        let mut import = commit_of_file(&clone, large_file(spelling)).await;
+        if way == "on a branch" {
+            import["requirements"][0]["ref"] = "staging".into();
+            import["updates"][1]["ref-name"] = "staging".into();
+        }
+        admin.post("$/clone", &import).await.is(200);
+        if way == "in the history" {
+            let mut overwrite = insertion(&clone, &[8]).await;
+            let head = admin.head("clone", "main").await.unwrap();
+            overwrite["requirements"][0]["snapshot-id"] = head.into();
+            let snapshot = &mut overwrite["updates"][0]["snapshot"];
+            snapshot["sequence-number"] = 2.into();
+            snapshot["parent-snapshot-id"] = head.into();
+            snapshot["summary"]["operation"] = "overwrite".into();
+            admin.post("$/clone", &overwrite).await.is(200);
+        }
+
+        maintain_ruthlessly(admin).await;
+
+        assert!(path.exists(), "{way}");
+        let stored = count_stored(&admin.load("orders").await, ".parquet");
+        assert_eq!(stored, 2, "{way}");
+    }
 }
 
 #[tokio::test]

@@ -210,8 +210,13 @@ async fn the_commands_plan_apply_and_show() {
     );
     has(run("maintain main.sales").await, "No table needs anything.");
     has(run("job list --status done").await, "main.sales");
+    has(run("job list main").await, "main.sales");
 
     run("maintenance set main --keep 30days").await;
+    has(
+        run("maintenance set main --orphans delete").await,
+        "keep 30days and at least 20 snapshots, delete orphans",
+    );
     has(
         run("maintenance show main.sales.orders").await,
         "on: main\nkeep: 30days\n",

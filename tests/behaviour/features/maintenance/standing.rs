@@ -157,3 +157,18 @@ async fn db_usage_is_sorted_and_paged_and_has_only_what_the_caller_reads() {
     let relation = reader.get("@/information_schema/table_usage").await.is(200);
     assert_eq!(each(&relation, "table_name"), ["orders"]);
 }
+
+#[tokio::test]
+async fn db_a_commit_to_a_branch_has_its_table_surveyed() {
+    let world = World::with_small_files(1, &[]).await;
+    let admin = &world.admin;
+    admin.usage_once(&json!({"snapshots": 1})).await;
+    let head = admin.head("orders", "main").await.unwrap();
+    let branch = set_ref("branch", "staging", head);
+    let loaded = admin.post("$/orders", &branch).await.is(200);
+
+    let insert = insertion_on(&loaded, "staging", &[7]).await;
+    admin.post("$/orders", &insert).await.is(200);
+
+    admin.usage_once(&json!({"snapshots": 2, "rows": 1})).await;
+}
