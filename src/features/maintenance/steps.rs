@@ -7,7 +7,7 @@ mod clean_up;
 mod compact;
 
 use icefront_core::access::Permit;
-use icefront_core::catalog::ObjectPath;
+use icefront_core::catalog::{Lifecycle, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_core::maintenance::{MaintenanceOptions, Overrides, TableReport};
 use icefront_core::protocol::table_state::TableState;
@@ -98,7 +98,19 @@ impl<'a> TableRun<'a> {
     ) -> TableReport {
         let mut run = Self::new(service, permit, work.job.job.overrides);
         let outcome = run.apply_steps(work).await;
+        if outcome.is_err() && run.has_lost_its_table(work).await {
+            run.report.note("It was dropped or replaced meanwhile.");
+            return run.report;
+        }
         run.finish(outcome)
+    }
+
+    /// Such as to a rebuild, which is no fault of the table's or the job's.
+    async fn has_lost_its_table(&self, work: Work<'_>) -> bool {
+        work.system.fresh_snapshot().await.is_ok_and(|snapshot| {
+            let table = snapshot.dataset(self.permit.dataset().id);
+            table.is_none_or(|table| table.lifecycle != Lifecycle::Active)
+        })
     }
 
     async fn apply_steps(&mut self, work: Work<'_>) -> Step {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use icefront_core::ledger::{MAIN, REPLACE};
-use icefront_core::protocol::table_state::{SnapshotInfo, TableState};
+use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::Content;
 use icefront_core::time::Millis;
 use serde_json::{Value, json};

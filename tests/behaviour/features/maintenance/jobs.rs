@@ -100,6 +100,23 @@ async fn db_a_cancelled_job_commits_nothing_more() {
 }
 
 #[tokio::test]
+async fn a_job_whose_table_is_dropped_meanwhile_does_not_fail() {
+    let world = World::with_small_files(3, NO_SURVEYS).await;
+    let admin = &world.admin;
+    let gate = hold_after_rewrite(&world, &admin.load("orders").await);
+    let job = admin.queue_maintenance(&json!({"on": SALES})).await;
+    gate.reached().await;
+
+    admin.delete("$/orders").await.is(204);
+    gate.open();
+
+    let job = admin.ended_job(&job).await;
+    assert_eq!(job["status"], "done", "{job}");
+    let notes = &job["result"]["tables"][0]["notes"];
+    assert_eq!(*notes, json!(["It was dropped or replaced meanwhile."]));
+}
+
+#[tokio::test]
 async fn db_a_job_is_shown_only_to_the_managers_of_its_object() {
     let world = World::with_small_files(0, &[NO_WORKER]).await;
     let admin = &world.admin;
