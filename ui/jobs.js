@@ -55,10 +55,12 @@ function sentences(report, isPlan) {
  */
 export function reportList(reports, on, isPlan) {
   const own = reports.filter(({ object = [] }) => startsWith(object, on));
-  const shown = own.slice(0, MAX_REPORTS).map(({ object = [], ...report }) => [
-    object.length > on.length && h("strong", {}, dotted(object)),
-    sentences(report, isPlan).map((sentence) => h("div", {}, sentence)),
-  ]);
+  const shown = own
+    .slice(0, MAX_REPORTS)
+    .map(({ object = [], ...report }) => [
+      object.length > on.length && h("strong", {}, dotted(object)),
+      sentences(report, isPlan).map((sentence) => h("div", {}, sentence)),
+    ]);
   const others = own.length - shown.length;
   return own.length > 0 && [shown, others > 0 && h("div", {}, muted(`And ${formatCount(others)} more tables.`))];
 }

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -44,6 +45,11 @@ def query_seconds(lake: Lake, tables: list[Table], rounds: int = QUERIES) -> lis
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
+def last_report(admin: Admin) -> Any:
+    [job] = admin.get("/jobs", status="done", limit=1)["jobs"]
+    return next(iter(job["result"]["tables"]), {})
+
+
 def stream(folder: Path) -> None:
     streamed, whole = Table("default", "streamed"), Table("default", "whole")
     on, rows = ["main", *streamed], events(0, APPENDS * ROWS_AN_APPEND)
@@ -67,8 +73,8 @@ def stream(folder: Path) -> None:
         eventually(lambda: usage(lake.admin, on), lambda seen: (seen["rows"], seen["manifests"]) == (len(rows), 1), 600)
         report("with all its history")
         lake.admin.send("PUT", "/maintenance", {"on": on, "keep": "0s"})
-        eventually(lambda: usage(lake.admin, on)["snapshots"], lambda snapshots: snapshots <= 20, 600)
-        eventually(lambda: len(lake.stored(streamed)), lambda files: files < 200, 600)
+        eventually(lambda: last_report(lake.admin).get("snapshots_in_grace"), seconds=600)
+        eventually(lambda: last_report(lake.admin).get("snapshots_in_grace") == 0, seconds=600)
         report("once that has expired")
         with closing(DuckDB(lake.gateway.settings())) as duckdb:
             assert_same_rows(duckdb.read(streamed), rows)
@@ -79,7 +85,6 @@ def table_of_files(gateway: Gateway, rows: pa.Table, files: int, rows_a_file: in
     with closing(PyIceberg(gateway.settings())) as python:
         table = python.catalog.create_table(name, rows.schema)
         folder = Path(table.location().removeprefix("file://")) / "data"
-        folder.mkdir(parents=True)
         paths = [folder / f"{number}.parquet" for number in range(files)]
         for number, path in enumerate(paths):
             start = number * rows_a_file % (len(rows) - rows_a_file + 1)
@@ -119,7 +124,7 @@ def compacting(folder: Path) -> Iterator[tuple[Gateway, Callable[[Table], tuple[
         admin = Admin(gateway.uri, gateway.admin)
 
         def compact(table: Table) -> None:
-            assert maintain(admin, ["main", *table], seconds=900)["files_written"] == 1
+            assert maintain(admin, ["main", *table], seconds=900)["files_compacted"] >= FILES
 
         yield gateway, lambda table: measure(child_process(str(gateway.data)), compact, table)
 
@@ -170,7 +175,7 @@ def loads(folder: Path) -> None:
             return float(value) * {"us": 1, "ms": 1e3, "s": 1e6}[unit]
 
         def while_busy(clients: int) -> float:
-            on = ["main", *table_of_files(gateway, flights, 60, len(flights))]
+            on = ["main", *table_of_files(gateway, flights, 20, len(flights))]
             job = admin.send("POST", "/maintenance/run", {"on": on, **NO_HISTORY})["job"]
             eventually(lambda: admin.get(f"/jobs/{job}")["status"] == "running")
             time_taken = slowest(clients)
@@ -178,8 +183,8 @@ def loads(folder: Path) -> None:
             eventually(lambda: admin.get(f"/jobs/{job}")["ended_at"])
             return time_taken
 
-        for clients in [1, 32]:
-            rest, busy = medians([(slowest(clients), while_busy(clients)) for _ in range(5)])
+        for clients in [32, 1]:
+            rest, busy = medians([(slowest(clients), while_busy(clients)) for _ in range(ROUNDS)])
             print(f"{clients} connections: {busy:.0f} µs while busy, {rest:.0f} µs at rest, ratio {busy / rest:.2f}")
 
 

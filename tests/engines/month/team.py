@@ -143,7 +143,7 @@ class Team:
     def find_orders_healthy(self) -> None:
         """No one does anything. The day's small files have been compacted, and old snapshots have expired."""
 
-        def is_healthy(seen: Any) -> bool:
+        def is_healthy(seen: Any) -> object:
             is_current = seen["rows"] == len(self._orders())
             return is_current and seen["data_files"] == 1 and seen["snapshots"] <= KEPT_SNAPSHOTS
 

@@ -12,7 +12,7 @@ AT_ONCE = {
     "ICEFRONT__MAINTENANCE__INTERVAL": "1s",
     "ICEFRONT__RECONCILER__INTERVAL": "500ms",
 }
-NO_HISTORY = {"keep": "0s", "min_snapshots": 1}
+NO_HISTORY: dict[str, Any] = {"keep": "0s", "min_snapshots": 1}
 
 T = TypeVar("T")
 
