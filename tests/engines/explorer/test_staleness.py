@@ -26,7 +26,9 @@ def schema(api, unused_name):
 )
 def test_nothing_is_done_to_a_table_that_has_taken_the_name(boss, api, duck, schema, button, fields, confirm):
     def state():
-        return api.get("/objects", on=["main", schema, "t"]), api.get("/holders", on=["main", schema, "t"])
+        # The size of DuckDB's table is worked out in the background.
+        table = api.get("/objects", on=["main", schema, "t"]) | {"size_bytes": None}
+        return table, api.get("/holders", on=["main", schema, "t"])
 
     duck.sql(f"CREATE TABLE lake.{schema}.t AS SELECT 1 AS old")
     boss.visit(f"o/main/{schema}/t?grants")
