@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::sync::RwLock;
+use tokio::sync::{Mutex, RwLock};
 
 use self::freshness::FreshnessChecker;
 use self::late::LateCommits;
@@ -242,7 +242,19 @@ impl Disruptions<'_> {
 }
 
 /// Makes a run, and returns what the checkers found wrong.
+///
+/// Runs take turns. Each keeps two cores busy and has short time limits, so side by side they can
+/// time out and resend without end.
 async fn run(run: Run) -> Vec<String> {
+    static TURN: Mutex<()> = Mutex::const_new(());
+    let _turn = TURN.lock().await;
+    let patience = Duration::from_secs(300 + run.operations.unsigned_abs());
+    tokio::time::timeout(patience, operate_and_check(run))
+        .await
+        .expect("the run makes no headway")
+}
+
+async fn operate_and_check(run: Run) -> Vec<String> {
     let receiver = Receiver::new().await;
     let (mut world, relay) = start_world(&run, &receiver).await;
     create_tables(&world, &run).await;

@@ -1,6 +1,6 @@
 //! Each client rebuilds a table of its own as dbt does, and undoes some of those runs.
 
-use super::worker::{Effect, Observation, Outcome, Worker};
+use super::worker::{Effect, Observation, Outcome, RETRY_PAUSE_MS, Worker};
 use crate::support::*;
 
 pub const SCHEMA: &str = "marts";
@@ -100,7 +100,7 @@ impl Worker {
                 (Outcome::Refusal, answer) => refusal = answer,
                 (Outcome::Unknown, _) => {}
             }
-            pause(50).await;
+            pause(RETRY_PAUSE_MS).await;
         }
         self.rebuilt
             .findings

@@ -10,6 +10,9 @@ use super::rebuilds::{self, RebuiltTable};
 use super::{late, rebased, tables};
 use crate::support::*;
 
+/// The pause before a request whose resends all failed is sent anew. It lets a busy replica catch up.
+pub const RETRY_PAUSE_MS: u64 = 250;
+
 /// What a client was told in the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
@@ -213,7 +216,9 @@ impl Worker {
             .await
             .0
             == Outcome::Unknown
-        {}
+        {
+            pause(RETRY_PAUSE_MS).await;
+        }
     }
 
     pub async fn append(
@@ -446,7 +451,9 @@ impl Worker {
             .await
             .0
             != Outcome::Success
-        {}
+        {
+            pause(RETRY_PAUSE_MS).await;
+        }
         self.is_revoked = true;
         if self.is_confirmed() {
             for (number, replica) in self.replicas.iter().enumerate() {

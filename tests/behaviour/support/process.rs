@@ -21,6 +21,8 @@ pub fn command(settings: &[(String, String)]) -> Command {
     command
         .env_clear()
         .env("ICEFRONT__LOG__FORMAT", "json")
+        // No test trusts a public authority, and a debug build is slow to read them all.
+        .env("SSL_CERT_FILE", "/dev/null")
         .env("AWS_EC2_METADATA_DISABLED", "true");
     // So that it finds no sign-in of whoever runs the tests.
     command.env("XDG_CONFIG_HOME", "/nonexistent");
@@ -121,16 +123,16 @@ impl Replica {
     #[cfg(target_os = "linux")]
     pub fn peak_memory(&self) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status
-            .lines()
-            .find(|line| line.starts_with("VmHWM"))
-            .unwrap();
-        line.split_whitespace()
-            .nth(1)
-            .unwrap()
-            .parse::<u64>()
-            .unwrap()
-            << 10
+        let kibibytes = |key: &str| {
+            let line = status.lines().find(|line| line.starts_with(key)).unwrap();
+            line.split_whitespace()
+                .nth(1)
+                .unwrap()
+                .parse::<u64>()
+                .unwrap()
+        };
+        // The program's own pages are left out, since a debug build has many.
+        (kibibytes("VmHWM") - kibibytes("RssFile")) << 10
     }
 
     pub fn kill(&mut self) {
