@@ -9,6 +9,7 @@ pub mod audit;
 pub mod catalog;
 pub mod error;
 pub mod feed;
+pub mod filter;
 pub mod grants;
 pub mod jobs;
 pub mod ledger;

@@ -77,7 +77,7 @@ impl fmt::Display for Millis {
 }
 
 /// A moment, in RFC 3339. One with no offset is in UTC, as are all in answers.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(into = "String", try_from = "String")]
 #[schema(value_type = String, format = DateTime)]
 pub struct Time(pub Millis);

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::json::to_json;
 use crate::catalog::{Details, fold};
+use crate::ledger::Evidence;
 
 /// One of a table's or a view's schemas.
 #[derive(Deserialize)]
@@ -161,6 +163,11 @@ fn primitive(iceberg_type: &Value) -> String {
 }
 
 impl Schema {
+    /// The digest of its columns, which the ledger keeps as that of a property with no name.
+    pub fn digest(&self) -> String {
+        Evidence::property_digest("", &to_json(&self.fields))
+    }
+
     /// Returns the names of the fields that a sort order can use, by id. Those are all but the ones
     /// in lists and maps.
     pub fn sortable_columns(&self) -> BTreeMap<i64, String> {
