@@ -16,6 +16,7 @@ mod count;
 mod delete;
 mod delta;
 mod fault;
+mod filter;
 mod maintain;
 mod manifest;
 mod parquet;
@@ -41,6 +42,7 @@ pub use self::append::VerifiedAppend;
 use self::cache::FileCache;
 pub use self::delete::{FolderAccess, FreshTable, SweepRequest, Swept, UnusedList};
 pub use self::fault::{FileError, Result};
+pub use self::filter::RowFilter;
 pub use self::maintain::{Effort, Group, Inventory, Replacement, ReplacingSnapshot, Rewritten};
 pub use self::manifest::{
     DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,

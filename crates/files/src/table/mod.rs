@@ -74,6 +74,35 @@ impl Table {
         Ok(table)
     }
 
+    /// The same table, as it is read with another of its schemas.
+    pub(crate) fn with_current_schema(mut self, id: Option<i64>) -> Self {
+        if let Some(position) = self.schemas.iter().position(|schema| Some(schema.id) == id) {
+            self.schemas[..=position].rotate_right(1);
+        }
+        self
+    }
+
+    /// The same table, with a spec of no fields for the files that no manifest names.
+    pub(crate) fn with_empty_spec(mut self, id: i32) -> Self {
+        self.specs.insert(
+            id,
+            PartitionSpec {
+                id,
+                fields: Vec::new(),
+            },
+        );
+        self
+    }
+
+    /// The ids of the partition fields that hold a field's own values.
+    pub(crate) fn identity_partitions(&self, source: i32) -> Vec<i32> {
+        let fields = self.specs.values().flat_map(|spec| &spec.fields);
+        fields
+            .filter(|field| field.source_id == Some(source) && field.transform == "identity")
+            .map(|field| field.id)
+            .collect()
+    }
+
     /// The columns of the current schema.
     pub fn columns(&self) -> &[Field] {
         self.schemas.first().map_or(&[], |schema| &schema.fields)

@@ -81,6 +81,22 @@ impl Scalar {
         }
     }
 
+    /// Reads a bound, which may be of a type that its column had before.
+    pub(crate) fn from_bound(bytes: &[u8], kind: &Type) -> Result<Self> {
+        Ok(match (kind, bytes.len()) {
+            (Type::String | Type::Uuid | Type::Fixed(_) | Type::Binary, _) => {
+                Self::Bytes(bytes.into())
+            }
+            (Type::Decimal { .. } | Type::Boolean, _) => Self::decimal(bytes)?,
+            (Type::Float | Type::Double, 4) => {
+                Self::float(f32::from_le_bytes(bytes.try_into()?).into())
+            }
+            (Type::Float | Type::Double, _) => Self::float(f64::from_le_bytes(bytes.try_into()?)),
+            (_, 4) => Self::date_as(i32::from_le_bytes(bytes.try_into()?).into(), kind),
+            _ => Self::Integer(i64::from_le_bytes(bytes.try_into()?).into()),
+        })
+    }
+
     /// The value in Iceberg's binary form for bounds.
     pub(crate) fn to_bound(&self, kind: &Type) -> Result<Vec<u8>> {
         Ok(match (self, kind) {
