@@ -1,0 +1,321 @@
+//! What protects a table follows a rebuild, whoever rebuilds it and whatever its schema asks for.
+//!
+//! The table that is replaced may live on under another name, or be undropped. So it keeps a
+//! restriction of its own, which hides what was hidden when it was replaced. So does a dropped table
+//! that outlasts its schema.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::restriction::{BoundColumns, Mask, MaskTarget, Restriction};
+use crate::access::Access;
+use crate::catalog::{Dataset, Digest, Kind, Lifecycle, Name, ObjectId, fold};
+use crate::error::{ErrorKind, Result};
+use crate::rebuilds::ReleasedName;
+use crate::snapshot::{IndexSnapshot, RecordWrite};
+use crate::tags::Tag;
+
+/// How much of a restriction's name goes into that of the one that is left behind.
+const MAX_NAME_BYTES: usize = 100;
+
+impl Access<'_> {
+    /// Refuses to let go of a table whose protection would end with its record, though its files stay.
+    pub fn refuse_unregistering_protected(&self, table: &Arc<Dataset>) -> Result<()> {
+        let Some(restriction) = self.snapshot.protection(table).next() else {
+            return Ok(());
+        };
+        let what = if restriction.on == table.id {
+            "it"
+        } else {
+            "the tags that it goes by"
+        };
+        Err(ErrorKind::Conflict.with(format!(
+            "The restriction {} would not cover {} if that were registered again. Remove {what} first",
+            restriction.name,
+            self.describe(table.into())
+        )))
+    }
+
+    /// The write that keeps a dropped table restricted when its restriction is set on another object.
+    pub fn write_to_leave_behind(&self, moved: &Restriction) -> Option<RecordWrite> {
+        let table = self
+            .snapshot
+            .dataset(moved.on)
+            .filter(|table| can_come_back(table))?;
+        Some(
+            self.snapshot
+                .left_behind(moved, table.id, "dropped")?
+                .into(),
+        )
+    }
+}
+
+/// Whether a table is dropped, and an undrop or a mount of an earlier time may yet show it.
+fn can_come_back(table: &Dataset) -> bool {
+    table.kind == Kind::Table
+        && table.branch.is_none()
+        && matches!(
+            table.lifecycle,
+            Lifecycle::Dropped(_) | Lifecycle::Displaced(_)
+        )
+}
+
+impl IndexSnapshot {
+    /// Whether a table has restrictions of its own, or tags that one goes by.
+    pub(crate) fn is_protected(&self, table: &Dataset) -> bool {
+        self.protection(table).next().is_some()
+    }
+
+    /// A table's own restrictions, and those that go by its tags.
+    pub(crate) fn protection<'a>(
+        &'a self,
+        table: &Dataset,
+    ) -> impl Iterator<Item = &'a Arc<Restriction>> + use<'a> {
+        let id = table.id;
+        let protects = move |one: &&Arc<Restriction>| {
+            one.on == id || self.tags_on(id).any(|tag| one.goes_by(tag))
+        };
+        let table = self.object(id).into_iter();
+        table
+            .flat_map(|table| self.restrictions_reaching(table))
+            .filter(protects)
+    }
+
+    fn protecting_tags<'a>(
+        &'a self,
+        table: &Dataset,
+    ) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a> {
+        self.tags_on(table.id).filter(|tag| self.masks_by(tag))
+    }
+
+    /// Whether a restriction masks the column that a tag is on, by that tag.
+    pub fn masks_by(&self, tag: &Tag) -> bool {
+        let table = self.object(tag.on).into_iter();
+        table
+            .flat_map(|table| self.restrictions_reaching(table))
+            .any(|one| one.goes_by(tag))
+    }
+
+    /// The writes that keep the dropped tables of a schema or a catalog restricted once that is gone.
+    /// A mount of an earlier time still shows them.
+    pub(crate) fn writes_to_protect_dropped(&self, container: ObjectId) -> Vec<RecordWrite> {
+        let is_kept = |table: &&Arc<Dataset>| {
+            can_come_back(table) && [table.schema, table.catalog].contains(&container)
+        };
+        let mut writes = Vec::new();
+        for restriction in self.restrictions_on(container) {
+            let unsettled = self.datasets_by_due_time().map(|(_, dataset)| dataset);
+            for table in unsettled.filter(is_kept) {
+                let own = Restriction {
+                    on: table.id,
+                    ..Restriction::clone(restriction)
+                };
+                writes.extend(
+                    self.left_behind(&own, table.id, "dropped")
+                        .map(RecordWrite::from),
+                );
+            }
+        }
+        writes
+    }
+
+    /// The writes that protect the table which takes a released name, as the one was that left it.
+    ///
+    /// That one may have come to its protection under another name, as dbt's does after it has left
+    /// `…__dbt_tmp`. While it lives, that stays with it.
+    pub(crate) fn writes_to_protect_name(
+        &self,
+        released: &ReleasedName,
+        taker: &Dataset,
+    ) -> Vec<RecordWrite> {
+        let Some(old) = self
+            .dataset(released.dataset)
+            .filter(|old| old.id != taker.id && taker.kind == Kind::Table)
+        else {
+            return Vec::new();
+        };
+        let had = |one: &Restriction| {
+            [one.id, one.origin()]
+                .iter()
+                .any(|id| released.protection.contains(id))
+        };
+        let mut writes = self.writes_to_copy_left_behind(old, taker, had);
+        if !old.lifecycle.is_live()
+            || self
+                .protection(old)
+                .any(|one| !one.is_left_behind() && had(one))
+        {
+            writes.extend(self.writes_to_move_protection(old, taker.id));
+        }
+        writes
+    }
+
+    /// The writes that protect a table's successor as that table is now.
+    pub(crate) fn writes_to_pass_on_protection(
+        &self,
+        old: &Arc<Dataset>,
+        successor: &Dataset,
+    ) -> Vec<RecordWrite> {
+        let mut writes = self.writes_to_copy_left_behind(old, successor, |_| true);
+        writes.extend(self.writes_to_move_protection(old, successor.id));
+        writes
+    }
+
+    /// A table that was replaced may have been in use since under another name. What was left with it
+    /// goes on to its own successor, unless that has the same protection already.
+    fn writes_to_copy_left_behind(
+        &self,
+        old: &Dataset,
+        successor: &Dataset,
+        passes: impl Fn(&Restriction) -> bool,
+    ) -> Vec<RecordWrite> {
+        let is_wanted = |one: &&Arc<Restriction>| {
+            one.is_left_behind()
+                && passes(one)
+                && self
+                    .protection(successor)
+                    .all(|own| own.origin() != one.origin())
+        };
+        let copy =
+            |one: &Arc<Restriction>| named_for(Restriction::clone(one), successor.id, "replaced");
+        self.restrictions_on(old.id)
+            .filter(is_wanted)
+            .filter_map(copy)
+            .map(RecordWrite::from)
+            .collect()
+    }
+
+    /// The writes that move a table's restrictions, and the tags that they go by, to its successor.
+    fn writes_to_move_protection(
+        &self,
+        old: &Arc<Dataset>,
+        successor: ObjectId,
+    ) -> Vec<RecordWrite> {
+        let own = self.restrictions_on(successor);
+        let mut writes: Vec<_> = own
+            .filter_map(|left| self.write_to_trim(left, old))
+            .collect();
+        let reaching = self.restrictions_reaching(old.into());
+        for restriction in reaching.filter(|one| !one.is_left_behind()) {
+            writes.extend(
+                self.left_behind(restriction, old.id, "replaced")
+                    .map(RecordWrite::from),
+            );
+            if restriction.on == old.id {
+                writes.push(
+                    Restriction {
+                        on: successor,
+                        ..Restriction::clone(restriction)
+                    }
+                    .into(),
+                );
+            }
+        }
+        writes.extend(self.writes_to_move_tags(self.protecting_tags(old), successor));
+        writes
+    }
+
+    /// When a table comes back to `holder`'s place, it needs of what was left with it only the masks
+    /// that the restriction has lost since. The holder may lack those columns.
+    fn write_to_trim(&self, left: &Restriction, holder: &Dataset) -> Option<RecordWrite> {
+        let origin = self
+            .protection(holder)
+            .find(|one| left.left_by == Some(one.id))?;
+        let is_tagged = |name: &str, by: &Mask| {
+            let tags = self.tags_on(holder.id).filter(|tag| by.goes_by(tag));
+            tags.filter_map(|tag| tag.column.as_ref())
+                .any(|column| fold(&column.name) == fold(name))
+        };
+        let is_kept_by_origin = |mask: &Mask| {
+            origin.masks.iter().any(|own| match &mask.target {
+                MaskTarget::Column(name) if is_tagged(name, own) => true,
+                target => own.target == *target,
+            })
+        };
+        let mut rest = Restriction {
+            rows: None,
+            ..left.clone()
+        };
+        rest.masks.retain(|mask| !is_kept_by_origin(mask));
+        Some(if rest.masks.is_empty() {
+            RecordWrite::RemoveRestriction(left.id)
+        } else {
+            rest.into()
+        })
+    }
+
+    /// The writes by which a table that gets its place back from `holder` is protected as that is now.
+    pub(crate) fn writes_to_take_protection_back(
+        &self,
+        holder: &Arc<Dataset>,
+        restored: &Dataset,
+    ) -> Vec<RecordWrite> {
+        if holder.kind != Kind::Table || restored.kind != Kind::Table {
+            return Vec::new();
+        }
+        self.writes_to_move_protection(holder, restored.id)
+    }
+
+    /// A restriction on a table that hides what it would lose of `restriction` with its place and
+    /// its tags. `None` if it would lose nothing. `fate` goes into its name.
+    fn left_behind(
+        &self,
+        restriction: &Restriction,
+        table: ObjectId,
+        fate: &str,
+    ) -> Option<Restriction> {
+        let mut kept = Restriction {
+            left_by: Some(restriction.origin()),
+            ..restriction.clone()
+        };
+        if restriction.on != table {
+            kept.rows = None;
+            kept.masks.clear();
+        }
+        let bound = kept.bound.get_or_insert(BoundColumns {
+            table,
+            ids: BTreeMap::new(),
+        });
+        for mask in &restriction.masks {
+            for column in self
+                .tags_on(table)
+                .filter(|tag| mask.goes_by(tag))
+                .filter_map(|tag| tag.column.as_ref())
+            {
+                let mut name = column.name.clone();
+                if column.table == bound.table {
+                    if bound.ids.get(&name).is_some_and(|id| *id != column.id) {
+                        name = format!("{name} (field {})", column.id);
+                    }
+                    bound.ids.insert(name.clone(), column.id);
+                }
+                kept.masks.push(Mask {
+                    target: MaskTarget::Column(name),
+                    with: mask.with,
+                });
+            }
+        }
+
+        named_for(kept, table, fate).filter(|kept| kept.rows.is_some() || !kept.masks.is_empty())
+    }
+}
+
+/// Puts a restriction that is left behind on a table, under a name of its own.
+fn named_for(left: Restriction, table: ObjectId, fate: &str) -> Option<Restriction> {
+    let name = left.name.as_str();
+    let has_fate = left.id != left.origin();
+    let stem = name
+        .rsplitn(3, '-')
+        .last()
+        .filter(|_| has_fate)
+        .unwrap_or(name);
+    let start = &stem[..stem.floor_char_boundary(MAX_NAME_BYTES)];
+    let unique = Digest::of(&[left.id.0.as_bytes(), table.0.as_bytes()]).to_string();
+    let name = Name::new(&format!("{start}-{fate}-{}", &unique[..12])).ok()?;
+    Some(Restriction {
+        id: Restriction::id_of(left.workspace, &name),
+        name,
+        on: table,
+        ..left
+    })
+}
