@@ -77,6 +77,7 @@ fn index_of(count: usize) -> (IndexSnapshot, Arc<Dataset>, Caller) {
             kind: Kind::Table,
             owner,
             created_under: None,
+            branch: None,
             upstream: UpstreamName::in_env("prod"),
             locations: [Location::parse(&format!("s3://lake/{}", id.0)).unwrap()].into(),
             lifecycle: Lifecycle::Active,

@@ -10,10 +10,12 @@ use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::Upstream;
 use tokio_util::task::TaskTracker;
 
-use crate::auth::Authenticator;
+use crate::auth::{Authenticator, Keys};
 use crate::authorize::{Audit, Authorizer};
 use crate::commit::Commits;
+use crate::copies::Copies;
 use crate::datasets::{Datasets, Namespaces};
+use crate::jobs::Workers;
 use crate::load::{Loader, Planner};
 use crate::storage::Storage;
 
@@ -33,6 +35,9 @@ pub struct Components {
     pub namespaces: Arc<Namespaces>,
     pub datasets: Arc<Datasets>,
     pub commits: Arc<Commits>,
+    pub copies: Arc<Copies>,
+    pub workers: Arc<Workers>,
+    pub keys: Arc<Keys>,
     /// Requests that change something. They run to their end whether or not the client stays.
     pub writes: TaskTracker,
     /// The memory budget for the upstream's responses and the gateway's own.

@@ -76,6 +76,9 @@ impl App {
         self.every_while_confirmed(config.reconciler.interval, |app| async move {
             app.components.datasets.finish_purges(&app.system).await;
         });
+        self.every_while_confirmed(config.reconciler.interval, |app| async move {
+            let _ = app.components.copies.keep_up(&app.system).await;
+        });
         if config.files.count_rows {
             self.every_while_confirmed(config.reconciler.interval, |app| async move {
                 let _ = app.components.datasets.count_due_tables(&app.system).await;
@@ -109,6 +112,9 @@ impl App {
             self.every_while_confirmed(WORKER_PAUSE, |app| async move {
                 app.features.maintenance.work(&app.system).await;
             });
+            self.every_while_confirmed(WORKER_PAUSE, |app| async move {
+                app.components.copies.work(&app.system).await;
+            });
         }
         if config.worker.threads > 0 {
             self.every_while_confirmed(config.reconciler.interval, |app| async move {
@@ -132,7 +138,7 @@ impl App {
         self.stopping.cancel();
         self.background.close();
         self.background.wait().await;
-        self.features.maintenance.give_jobs_back().await;
+        self.components.workers.give_jobs_back().await;
         let _ = index.leave().await;
 
         commits.flush().await;

@@ -12,13 +12,15 @@ use icefront_upstream::Upstream;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::auth::{Authenticator, Tokens, secrets};
+use crate::auth::{Authenticator, Keys, Tokens, secrets};
 use crate::authorize::{Audit, Authorizer, System};
 use crate::commit::Commits;
 use crate::components::Components;
+use crate::copies::Copies;
 use crate::datasets::{Datasets, DetailsRecorder, Namespaces};
 use crate::features::Features;
 use crate::fleet::Fleet;
+use crate::jobs::Workers;
 use crate::journal::Journal;
 use crate::load::{Loader, Planner};
 use crate::storage::{IndexState, Storage};
@@ -55,6 +57,9 @@ impl App {
             .map_or(&*stored_key, Secret::expose);
         let tokens = Arc::new(Tokens::new(&config.auth, signing_key, &upstream.http)?);
 
+        let keys = Arc::new(Keys::new(&stored_key, signing_key));
+        let writes = TaskTracker::new();
+        let workers = Arc::new(Workers::new(config.clone(), index.clone(), writes.clone()));
         let audit = Arc::<Audit>::default();
         // These three are all that ever hold the snapshot.
         let authenticator = Authenticator::new(tokens.clone(), snapshots.clone(), &config.limits);
@@ -115,6 +120,16 @@ impl App {
             details.clone(),
             files.clone(),
         ));
+        let copies = Arc::new(Copies::new(
+            config.clone(),
+            index.clone(),
+            authorizer.clone(),
+            loader.clone(),
+            datasets.clone(),
+            files.clone(),
+            workers.clone(),
+            keys.clone(),
+        ));
         let fleet = Fleet::new(
             config.clone(),
             index.clone(),
@@ -128,20 +143,23 @@ impl App {
         );
         let components = Arc::new(Components {
             config,
+            index,
+            upstream,
+            authorizer,
             authenticator,
             audit,
             storage,
             loader,
+            files,
             planner,
             namespaces,
             datasets,
             commits,
-            files,
-            upstream,
-            authorizer,
-            writes: TaskTracker::new(),
+            copies,
+            workers,
+            keys,
+            writes,
             answer_memory,
-            index,
         });
 
         Ok(Arc::new(Self {

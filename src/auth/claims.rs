@@ -25,7 +25,8 @@ pub(super) fn user(issuer: &config::Issuer, claims: &Value) -> Result<User> {
     let name = format!("user:{}:{subject}", issuer.name);
     Name::new(&name).map_err(invalid_token)?;
 
-    let groups = strings(claim(claims, &issuer.groups_claim))
+    let groups = groups(issuer, claims)
+        .into_iter()
         .map(|group| format!("group:{}:{group}", issuer.name))
         .collect();
 
@@ -44,14 +45,23 @@ pub(super) fn user(issuer: &config::Issuer, claims: &Value) -> Result<User> {
     })
 }
 
-/// Checks the application that a token was made for, which is its `azp`, or at Cognito its
-/// `client_id`.
+/// The application that a token was made for. An ID token with one audience need name it nowhere
+/// else.
+pub(super) fn party(claims: &Value) -> Option<&str> {
+    if let Some(named) = claims.get("azp").or(claims.get("client_id")) {
+        return named.as_str();
+    }
+    match strings(&claims["aud"]).collect::<Vec<_>>()[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
 fn check_authorized_party(allowed: &[String], claims: &Value) -> Result<()> {
     if allowed.is_empty() {
         return Ok(());
     }
-    let party = claims.get("azp").or(claims.get("client_id"));
-    match party.and_then(Value::as_str) {
+    match party(claims) {
         Some(party) if allowed.iter().any(|one| one == party) => Ok(()),
         Some(_) => Err(invalid_token(
             "it was made for a party that is not in `authorized_parties`",
@@ -60,9 +70,30 @@ fn check_authorized_party(allowed: &[String], claims: &Value) -> Result<()> {
     }
 }
 
+/// The groups in all of an issuer's `groups_claim`s. In a map, they are the keys that have a value.
+pub(super) fn groups<'c>(issuer: &config::Issuer, claims: &'c Value) -> Vec<&'c str> {
+    let is_set = |value: &Value| match value {
+        Value::Object(entries) => !entries.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        other => !matches!(other, Value::Null | Value::Bool(false)),
+    };
+    let mut groups = Vec::new();
+    for name in &issuer.groups_claim {
+        match claim(claims, name) {
+            Value::Object(map) => groups.extend(
+                map.iter()
+                    .filter(|(_, value)| is_set(value))
+                    .map(|(key, _)| key.as_str()),
+            ),
+            other => groups.extend(strings(other)),
+        }
+    }
+    groups
+}
+
 /// The workspaces that a token is good for, or `None` for all. Its own claim can only narrow those
 /// that its issuer may speak for.
-fn workspaces(issuer: &config::Issuer, claims: &Value) -> Option<Vec<String>> {
+pub(super) fn workspaces(issuer: &config::Issuer, claims: &Value) -> Option<Vec<String>> {
     let folded = |name: &str| fold(name).into_owned();
     let allowed: Vec<String> = issuer.workspaces.iter().map(|name| folded(name)).collect();
     let allows_all = allowed.iter().any(|name| name == "*");
@@ -79,7 +110,7 @@ fn workspaces(issuer: &config::Issuer, claims: &Value) -> Option<Vec<String>> {
 }
 
 /// Looks a claim up by its name, or else by a dotted path such as `realm_access.roles`.
-fn claim<'c>(claims: &'c Value, name: &str) -> &'c Value {
+pub(super) fn claim<'c>(claims: &'c Value, name: &str) -> &'c Value {
     match claims.get(name) {
         Some(value) => value,
         None => name.split('.').fold(claims, |outer, key| &outer[key]),
@@ -87,7 +118,7 @@ fn claim<'c>(claims: &'c Value, name: &str) -> &'c Value {
 }
 
 /// The strings in a claim that is one string, or a list of them.
-fn strings(claim: &Value) -> impl Iterator<Item = &str> {
+pub(super) fn strings(claim: &Value) -> impl Iterator<Item = &str> {
     let values = match claim {
         Value::Array(values) => values.as_slice(),
         single => std::slice::from_ref(single),

@@ -10,12 +10,15 @@ mod discovery;
 mod flows;
 mod invalid_token;
 mod issuer;
+mod keys;
 pub mod messages;
+mod own_claims;
 pub mod secrets;
 mod sign_in;
 mod throttle;
 mod tokens;
 
-pub use self::authenticator::{Authenticator, ClientCredentials};
+pub use self::authenticator::{Authenticator, ClientCredentials, TokenRequest};
 pub use self::flows::OAuthClient;
+pub use self::keys::Keys;
 pub use self::tokens::Tokens;

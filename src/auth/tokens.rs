@@ -13,14 +13,13 @@ use icefront_runtime::config;
 use icefront_upstream::http::Http;
 use jsonwebtoken::dangerous::insecure_decode_claims;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::{Mutex, mpsc};
 
 use super::invalid_token::{invalid_jwt, invalid_token};
 use super::issuer::Issuer;
+use super::own_claims::{OWN_ISSUER, OwnClaims, Subject};
 
-/// The `iss` of the gateway's own tokens.
-const OWN_ISSUER: &str = "icefront";
 const MAX_QUEUED_USERS: usize = 10_000;
 const CACHE_BYTES: u64 = 16 << 20;
 /// How long a verified token is cached, and so how long it can outlive a key that was withdrawn.
@@ -32,6 +31,7 @@ pub struct Tokens {
     decoding_key: DecodingKey,
     sealing_key: hmac::Key,
     lifetime: Duration,
+    acting_lifetime: Duration,
     pub(super) issuers: Vec<Issuer>,
     /// Tokens whose signature was verified. Whether the principal and its secret still exist is not
     /// cached, and is checked on every request.
@@ -48,15 +48,9 @@ struct Verified {
     until: Millis,
 }
 
-/// The claims of the gateway's own tokens.
-#[derive(Serialize, Deserialize)]
-struct OwnClaims {
-    iss: String,
-    sub: PrincipalId,
-    /// The client secret for which the token was issued.
-    sid: SecretId,
-    iat: i64,
-    exp: i64,
+pub struct IssuedToken {
+    pub token: String,
+    pub expires_in: Duration,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +72,7 @@ impl Tokens {
             decoding_key: DecodingKey::from_secret(&key_for("tokens"))?,
             sealing_key: hmac::Key::new(hmac::HMAC_SHA256, &key_for("seals")),
             lifetime: settings.token_lifetime,
+            acting_lifetime: settings.acting_lifetime,
             issuers,
             // An entry holds the token, an identity of at most that size, and a little more.
             verified: cache(CACHE_BYTES, |token, _| 2 * token.len() + 200),
@@ -87,21 +82,37 @@ impl Tokens {
     }
 
     /// Issues a token to a principal that has proved this secret.
-    pub fn issue(&self, principal: PrincipalId, secret: SecretId) -> Result<String> {
-        let now = Millis::now();
-        let claims = OwnClaims {
-            iss: OWN_ISSUER.to_owned(),
-            sub: principal,
-            sid: secret,
-            iat: now.0 / 1000,
-            // Rounded up, so that a token lasts at least as long as `expires_in` says.
-            exp: (now + self.lifetime).0 / 1000 + 1,
-        };
-        jsonwebtoken::encode(&Header::default(), &claims, &self.encoding_key).map_err(|error| {
-            ErrorKind::Internal
-                .with(format!("Cannot sign a token: {error}"))
-                .caused_by(Blame::Gateway, error)
-        })
+    pub fn issue(&self, principal: PrincipalId, secret: SecretId) -> Result<IssuedToken> {
+        self.sign(
+            &OwnClaims::new(principal, secret, self.lifetime, None),
+            self.lifetime,
+        )
+    }
+
+    /// Issues a token with which an executor acts for another. It has its whole life from the start,
+    /// since Java's signer and its refresher of keys go on using the token that a session began with.
+    pub(super) fn issue_acting(
+        &self,
+        executor: PrincipalId,
+        secret: SecretId,
+        subject: Subject,
+    ) -> Result<IssuedToken> {
+        let lifetime = self.acting_lifetime;
+        self.sign(
+            &OwnClaims::new(executor, secret, lifetime, Some(subject)),
+            lifetime,
+        )
+    }
+
+    fn sign(&self, claims: &OwnClaims, expires_in: Duration) -> Result<IssuedToken> {
+        let token = jsonwebtoken::encode(&Header::default(), claims, &self.encoding_key).map_err(
+            |error| {
+                ErrorKind::Internal
+                    .with(format!("Cannot sign a token: {error}"))
+                    .caused_by(Blame::Gateway, error)
+            },
+        )?;
+        Ok(IssuedToken { token, expires_in })
     }
 
     /// Verifies a token's signature and claims, and returns whose it is.
@@ -162,15 +173,10 @@ impl Tokens {
             .map_err(|error| invalid_jwt(&error))?
             .claims;
 
-        let expires_at = Millis::from_seconds(claims.exp);
-        let identity = Identity::Service {
-            principal: claims.sub,
-            secret: claims.sid,
-            expires_at,
-        };
+        let identity = claims.into_identity();
         Ok(Verified {
+            until: identity.expires_at(),
             identity,
-            until: expires_at,
         })
     }
 

@@ -10,6 +10,7 @@ use icefront_core::audit::{AccessEvent, AuditChange, AuditedObjectChange, Effect
 use icefront_core::catalog::{Digest, Object, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::jobs::Job;
+use icefront_core::mounts::At;
 use icefront_core::operations::OperationId;
 use icefront_core::principals::{Identity, User};
 use icefront_core::time::Millis;
@@ -36,6 +37,8 @@ impl Fingerprint {
 pub struct Call {
     pub(super) identity: Identity,
     pub(super) scope: Scope,
+    /// The time or the branch that its prefix names.
+    pub at: Option<At>,
     /// The route's name, as access events and metrics have it.
     pub action: &'static str,
     pub uri: Uri,
@@ -72,6 +75,7 @@ impl Call {
         Self {
             identity,
             scope,
+            at: None,
             action,
             uri: head.uri,
             headers: head.headers,
@@ -84,8 +88,9 @@ impl Call {
         }
     }
 
-    /// Stands for a job in the commit pipeline. It is in no workspace, and so can be allowed nothing.
-    pub fn of_job(job: &Job) -> Self {
+    /// Stands for icefront's own work on a job or a branch in the commit pipeline. It is in no
+    /// workspace, and so can be allowed nothing.
+    pub fn own(action: &'static str, id: ObjectId) -> Self {
         let nobody = User {
             name: Job::WORKER.into(),
             groups: Vec::new(),
@@ -95,10 +100,19 @@ impl Call {
         let (mut head, ()) = http::Request::new(()).into_parts();
         let engine = HeaderValue::from_static(concat!("icefront ", env!("CARGO_PKG_VERSION")));
         head.headers.insert(USER_AGENT, engine);
-        let id = HeaderValue::try_from(job.id.0.to_string()).expect("a UUID is plain text");
+        let id = HeaderValue::try_from(id.0.to_string()).expect("a UUID is plain text");
         let trace = Trace::new(id, None, std::time::Instant::now());
         let identity = Identity::User(Arc::new(nobody));
-        Self::new(identity, Scope::Own, "maintenance", head, None, trace)
+        Self::new(identity, Scope::Own, action, head, None, trace)
+    }
+
+    #[must_use]
+    pub fn mounted(self, at: Option<At>) -> Self {
+        Self { at, ..self }
+    }
+
+    pub(super) fn is_write(&self) -> bool {
+        self.pending_audit.is_some()
     }
 
     /// Marks the call as one that may change something.

@@ -1,6 +1,7 @@
 //! The names that the access log has for a request. They are looked up only if it gets a line.
 
 use icefront_core::audit::Subject;
+use icefront_core::catalog::PrincipalId;
 use icefront_core::principals::Identity;
 use icefront_core::snapshot::IndexSnapshot;
 use icefront_runtime::telemetry::{Topic, Trace};
@@ -31,12 +32,18 @@ impl Authorizer {
 }
 
 fn caller_name(snapshot: &IndexSnapshot, caller: &Identity) -> String {
+    let service_name = |id: PrincipalId| match snapshot.principal(id) {
+        Some(record) => record.name.to_string(),
+        None => id.to_string(),
+    };
     match caller {
         Identity::User(user) => user.name.to_string(),
-        Identity::Service { principal, .. } => match snapshot.principal(*principal) {
-            Some(record) => record.name.to_string(),
-            None => principal.to_string(),
-        },
+        Identity::Service { principal, .. } => service_name(*principal),
+        Identity::Acting(acting) => format!(
+            "{} for {}",
+            service_name(acting.executor),
+            caller_name(snapshot, &acting.subject)
+        ),
     }
 }
 

@@ -7,12 +7,16 @@
 //! work.
 
 mod audit;
+mod branches;
 mod call;
+mod imports;
 mod inputs;
 mod logged_names;
+mod pasts;
 mod pending_audit;
 mod pinned;
 mod recorded_commit;
+mod sightings;
 mod snapshot_view;
 mod steps;
 mod store;
@@ -27,6 +31,7 @@ use icefront_core::access::{Access, quotas};
 use icefront_core::audit::Decision;
 use icefront_core::catalog::Object;
 use icefront_core::error::{Error, Result};
+use icefront_core::mounts::{At, Past};
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite, Version};
 use icefront_core::time::Millis;
 use icefront_index::{Index, Snapshots};
@@ -36,6 +41,7 @@ use icefront_runtime::config::Config;
 pub use self::audit::Audit;
 pub use self::call::{Call, Fingerprint};
 use self::inputs::Inputs;
+use self::pasts::Pasts;
 pub use self::pinned::PinnedView;
 pub use self::recorded_commit::RecordedCommit;
 pub use self::snapshot_view::SnapshotView;
@@ -54,6 +60,7 @@ pub struct Authorizer {
     snapshots: Snapshots,
     audit: Arc<Audit>,
     inputs: Inputs,
+    pasts: Pasts,
     quotas: quotas::Quotas,
     read_only: bool,
 }
@@ -66,15 +73,42 @@ struct Verdict<T> {
     decisions: Vec<Decision>,
 }
 
-/// Runs a request's decision on one snapshot.
+/// Runs a request's decision on one snapshot, as the branch of its mount shows that, if it has one.
 fn judge<T>(
     call: &Call,
     snapshot: &Arc<IndexSnapshot>,
     decide: &impl Fn(&Access<'_>) -> Result<T>,
 ) -> Verdict<T> {
+    judge_at(call, call.at, None, snapshot, decide)
+}
+
+/// A time takes its `past`. Only reads have one.
+fn judge_at<T>(
+    call: &Call,
+    at: Option<At>,
+    past: Option<&Past>,
+    snapshot: &Arc<IndexSnapshot>,
+    decide: &impl Fn(&Access<'_>) -> Result<T>,
+) -> Verdict<T> {
     let decisions = RefCell::default();
-    let result = Access::enter(snapshot, &call.identity, &call.scope, &decisions)
-        .and_then(|access| decide(&access.with_operation_id(call.label.as_ref())));
+    let result =
+        Access::enter(snapshot, &call.identity, &call.scope, &decisions).and_then(|access| {
+            let access = access.with_operation_id(call.label.as_ref());
+            let access = match (at, past) {
+                (None, _) => access,
+                (Some(At::Branch(id)), _) => access.on_branch(id)?,
+                (Some(At::Time(_)), Some(past)) => access.as_of(past),
+                (Some(At::Time(at)), None) => {
+                    return Err(Error::forbidden(format!(
+                        "The catalog as of {at} is read-only"
+                    )));
+                }
+            };
+            if let Some(branch) = access.mounted_branch().filter(|_| call.is_write()) {
+                branch.require_open()?;
+            }
+            decide(&access)
+        });
     Verdict {
         result,
         version: snapshot.version,
@@ -90,6 +124,7 @@ impl Authorizer {
             audit,
             quotas: config.quotas.clone(),
             inputs: Inputs::default(),
+            pasts: Pasts::new(config),
             read_only: config.server.read_only,
         }
     }
@@ -100,7 +135,17 @@ impl Authorizer {
         call: &Call,
         decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (value, _) = self.read_on_snapshot(call, decide).await?;
+        self.read_at(call, call.at, decide).await
+    }
+
+    /// Like [`Self::read`], for a request that names a time or a branch in another way than by its prefix.
+    pub async fn read_at<T>(
+        &self,
+        call: &Call,
+        at: Option<At>,
+        decide: impl Fn(&Access<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (value, _) = self.read_on_snapshot(call, at, decide).await?;
         Ok(value)
     }
 
@@ -111,23 +156,30 @@ impl Authorizer {
         call: &Call,
         decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, PinnedView)> {
-        let (value, snapshot) = self.read_on_snapshot(call, decide).await?;
+        let (value, snapshot) = self.read_on_snapshot(call, call.at, decide).await?;
         Ok((value, PinnedView::new(snapshot, call)))
     }
 
     async fn read_on_snapshot<T>(
         &self,
         call: &Call,
+        at: Option<At>,
         decide: impl Fn(&Access<'_>) -> Result<T>,
     ) -> Result<(T, Arc<IndexSnapshot>)> {
-        let mut snapshot = self.snapshots.trusted()?;
-        let mut verdict = judge(call, &snapshot, &decide);
-        if verdict.result.is_err() {
+        let mut is_current = false;
+        let (verdict, snapshot) = loop {
+            let snapshot = self.snapshots.trusted()?;
+            let past = match at {
+                Some(At::Time(at)) => Box::pin(self.past(call, &snapshot, at)).await?,
+                _ => None,
+            };
+            let verdict = judge_at(call, at, past.as_deref(), &snapshot, &decide);
+            if verdict.result.is_ok() || is_current {
+                break (verdict, snapshot);
+            }
             Box::pin(self.index.refresh_before_refusing()).await?;
-            snapshot = self.snapshots.trusted()?;
-            verdict = judge(call, &snapshot, &decide);
-        }
-
+            is_current = true;
+        };
         Ok((self.accept(call, verdict)?, snapshot))
     }
 
@@ -190,6 +242,10 @@ impl Authorizer {
         self.index.prune_events(events_before).await?;
         self.index.prune_predecessors(ledger_before).await?;
         self.index.prune_name_changes(ledger_before).await?;
+        self.index.prune_former_containers(ledger_before).await?;
+        self.index.prune_seen_users(events_before).await?;
+        self.index.prune_undos(ledger_before).await?;
+        self.index.prune_runs(ledger_before).await?;
         self.index.prune_inputs(ledger_before).await
     }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use icefront_core::access::{Access, Scope};
 use icefront_core::error::{ErrorKind, Result};
+use icefront_core::mounts::At;
 use icefront_core::operations::OperationId;
 use icefront_core::principals::{Caller, Identity};
 use icefront_core::time::Millis;
@@ -25,6 +26,8 @@ enum Viewer {
     Request {
         identity: Identity,
         scope: Scope,
+        /// The branch of its mount. A view of an earlier time shows today.
+        at: Option<At>,
         label: Option<OperationId>,
     },
     /// The owner of something that works in the background, such as a webhook.
@@ -74,13 +77,18 @@ impl SnapshotView {
             Viewer::Request {
                 identity,
                 scope,
+                at,
                 label,
             } => {
                 if identity.expires_at().has_passed() {
                     return Err(ErrorKind::Unauthenticated.with("The token has expired"));
                 }
-                Access::enter(&snapshot, identity, scope, &decisions)?
-                    .with_operation_id(label.as_ref())
+                let access = Access::enter(&snapshot, identity, scope, &decisions)?
+                    .with_operation_id(label.as_ref());
+                match at {
+                    Some(At::Branch(id)) => access.on_branch(*id)?,
+                    _ => access,
+                }
             }
             Viewer::Owner(owner) => Access::on_behalf_of(&snapshot, owner, &decisions)?,
         };
@@ -96,6 +104,7 @@ impl Authorizer {
             viewer: Viewer::Request {
                 identity: call.identity.clone(),
                 scope: call.scope.clone(),
+                at: call.at,
                 label: call.label.clone(),
             },
         }

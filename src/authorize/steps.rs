@@ -9,8 +9,9 @@ use icefront_core::access::Permit;
 use icefront_core::access::guards::Guards;
 use icefront_core::audit::{AccessEvent, Decision};
 use icefront_core::catalog::{Dataset, Kind, Transition};
-use icefront_core::error::Result;
+use icefront_core::error::{Error, Result};
 use icefront_core::grants::{Grant, roles};
+use icefront_core::restrictions::ColumnChange;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 
 use super::call::{Call, Fingerprint};
@@ -162,6 +163,43 @@ impl Authorizer {
 
         transaction.actor = permit.actor().cloned();
         transaction.commit(writes).await?;
+        Ok(())
+    }
+
+    /// Stores the record of a restricted reader's copy, unless there is one. Returns the permit for
+    /// the copy, or `None` if the table is gone.
+    pub async fn add_copy(&self, reader: &Permit, env: &str) -> Result<Option<Permit>> {
+        if self.read_only {
+            return Err(Error::read_only());
+        }
+        let transaction = self.snapshots.write().await?;
+        let Some(current) = reader.as_of(&transaction.snapshot) else {
+            return Ok(None);
+        };
+        let Some(copy) = current.new_copy(env, self.quotas.copies)? else {
+            return Ok(current.copy());
+        };
+        let stored = transaction.commit(vec![copy.into()]).await?;
+        Ok(reader
+            .as_of(&stored.snapshot)
+            .and_then(|reader| reader.copy()))
+    }
+
+    /// Has the masks of a shared table's recipients cover the new names of its columns.
+    pub async fn extend_recipients_masks(
+        &self,
+        table: &Permit,
+        change: &ColumnChange,
+    ) -> Result<()> {
+        if table.writes_to_extend_recipients_masks(change).is_empty() {
+            return Ok(());
+        }
+        let transaction = self.snapshots.write().await?;
+        if let Some(current) = table.as_of(&transaction.snapshot) {
+            transaction
+                .commit(current.writes_to_extend_recipients_masks(change))
+                .await?;
+        }
         Ok(())
     }
 

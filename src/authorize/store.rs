@@ -93,6 +93,7 @@ impl Authorizer {
         let checked_plan = |access: &Access<'_>| -> Result<Plan<T>> {
             let (writes, value) = plan(access)?;
             let writes = access.limit_to_manage_expiry(writes)?;
+            access.refuse_lifting_restrictions(&writes)?;
             if let Some(id) = call.expected_object()? {
                 access.check_expected_object(id, &writes)?;
             }

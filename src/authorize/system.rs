@@ -23,7 +23,7 @@ use super::{Plan, pending_audit};
 /// Access to the whole snapshot, with no predicate in between.
 #[derive(Clone)]
 pub struct System {
-    snapshots: Snapshots,
+    pub(super) snapshots: Snapshots,
 }
 
 /// The actor that the feed names for an operator's command.

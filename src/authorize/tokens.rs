@@ -15,6 +15,7 @@ use icefront_core::principals::{Caller, Identity, User};
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 
 use super::call::Call;
+use super::sightings::Sightings;
 use super::system::System;
 use crate::auth::Tokens;
 
@@ -23,14 +24,15 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 type TokensByUser<'a> = HashMap<&'a str, Vec<&'a User>>;
 
 impl System {
-    /// Updates stored users from each newly verified token, and never returns. With no webhook and
-    /// no open operation, it asks the Index nothing.
+    /// Updates stored users from each newly verified token, and never returns.
     pub async fn follow_tokens(&self, tokens: &Tokens) {
+        let mut sightings = Sightings::default();
         loop {
             let users = tokens.newly_verified_users().await;
             while self.store_groups(&users).await.is_err() {
                 tokio::time::sleep(RETRY_PAUSE).await;
             }
+            sightings.store(self.snapshots.index(), &users).await;
         }
     }
 
@@ -121,7 +123,7 @@ impl Call {
         };
         match &self.identity {
             Identity::User(user) => caller.with_token_groups(user),
-            Identity::Service { .. } => caller,
+            Identity::Service { .. } | Identity::Acting(_) => caller,
         }
     }
 }

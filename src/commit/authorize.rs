@@ -58,21 +58,31 @@ impl Authorized {
             Some(requester) => Caller::new(requester.id, job.workspace, (*requester.name).into()),
             None => worker.clone(),
         };
-        let change = AllowedChange {
+        Self::own(&worker, &opener, [permit])
+    }
+
+    /// icefront's own change to some tables, which it has to itself.
+    pub(super) fn own<'p>(
+        sender: &Caller,
+        opener: &Caller,
+        tables: impl IntoIterator<Item = &'p Permit>,
+    ) -> Self {
+        let change = |permit: &Permit| AllowedChange {
             permit: permit.clone(),
             creates: false,
             new_locations: Vec::new(),
             needs_table: true,
             needs_files: false,
             warned: Vec::new(),
-            caller: worker,
-            opener,
+            caller: sender.clone(),
+            opener: opener.clone(),
             operation: None,
             target: String::new(),
         };
+        let changes: Vec<_> = tables.into_iter().map(change).collect();
         Self {
-            changes: vec![change],
-            version: permit.version(),
+            version: changes[0].permit.version(),
+            changes,
         }
     }
 
@@ -156,6 +166,13 @@ impl Commits {
     pub(super) async fn authorize(&self, request: &Request<'_>) -> Result<Authorized> {
         let decide = |access: &Access<'_>| {
             let changes = authorize_changes(access, &request.changes)?;
+            for (AllowedChange { permit, .. }, change) in changes.iter().zip(&request.changes) {
+                permit.check_branches(
+                    permit.dataset().branch,
+                    &change.updates,
+                    request.own_id.is_none(),
+                )?;
+            }
             let new_locations = changes.iter().flat_map(|allowed| &allowed.new_locations);
             access
                 .storage_areas(self.config.storage.area_settings())
@@ -200,6 +217,9 @@ fn authorize_changes(
             .guards()
             .refuse_foreign_files(dataset, &new_locations, &change.files)?;
         guards::check_own_properties(&change.properties_set)?;
+        if change.updates.removes_schemas {
+            access.refuse_removal_of_schemas(dataset)?;
+        }
 
         let judgement = writing.check_rules(dataset, Act::Commit(&change.updates, None))?;
         allowed.push(AllowedChange {

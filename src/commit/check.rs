@@ -94,10 +94,9 @@ impl Commits {
         Err(refusal.into())
     }
 
-    /// Refuses a change that orphans a sort order.
     async fn run_guards(&self, request: &Request<'_>, stamped: &Stamped) -> Result<()> {
         for (change, allowed) in request.changes.iter().zip(stamped.authorized.changes()) {
-            self.guard_sort_orders(change, &allowed.permit).await?;
+            self.guard_schema_change(change, &allowed.permit).await?;
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use icefront_core::access::Permit;
 use icefront_core::catalog::{CommitId, Ident, Kind};
 use icefront_core::error::{Error, ErrorKind, Result};
-use icefront_core::jobs::{Job, JobLease};
+use icefront_core::jobs::{Job, JobKind, JobLease};
 use icefront_core::ledger::Rebase;
 use icefront_core::protocol::commit::CommitTarget;
 use icefront_core::protocol::json::Body;
@@ -61,7 +61,7 @@ impl Commits {
         let Some(body) = draft.body(commit.table).await? else {
             return Ok(false);
         };
-        let call = Call::of_job(commit.job);
+        let call = Call::own("maintenance", commit.job.id);
         let body = Body::new(body, usize::MAX)?;
         let request = self.read_own(commit, &call, &body)?;
         let checked = Checked::own(self.stamp_own(commit, &request)?);
@@ -156,6 +156,9 @@ impl Commits {
         let loading = async { Ok(self.upstream.table_state(commit.permit).await?) };
         let (table, ()) = tokio::try_join!(loading, self.index.refresh())?;
         let obstacle = match self.authorizer.current(commit.permit) {
+            Some(current) if commit.job.kind == JobKind::Erasure => {
+                current.obstacle_to_erasure(&table.properties)
+            }
             Some(current) => current.obstacle_to_maintenance(&table.properties),
             None => Some("it has been dropped".to_owned()),
         };

@@ -23,11 +23,14 @@
 //!   upstream. Once it is overdue it is under `watch`, and a resend of it goes to `resume`.
 //!
 //! `maintenance` takes icefront's own commits through the same stages, on no caller's authority.
+//! `branch` rewrites the commits that come through a branch's mount, before the first stage.
 
 mod admission;
 mod authorize;
+mod branch;
 mod check;
 mod draft;
+mod empty;
 mod errors;
 mod evidence;
 mod forward;
@@ -44,8 +47,8 @@ mod record;
 mod request;
 mod resend;
 mod resume;
+mod schema_change;
 mod settle;
-mod sort_orders;
 mod staged_create;
 mod stamp;
 mod table_lock;
@@ -55,6 +58,7 @@ use std::sync::Arc;
 
 use icefront_core::access::Permit;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
+use icefront_core::mounts::At;
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::commit::CommitTarget;
 use icefront_core::protocol::json::Body;
@@ -65,7 +69,9 @@ use icefront_upstream::Upstream;
 use parking_lot::Mutex;
 
 use self::admission::ResendReserve;
+pub(crate) use self::branch::RefChange;
 use self::check::Round;
+pub(crate) use self::empty::EmptySnapshot;
 pub(crate) use self::evidence::is_missing_from;
 use self::list_gc::ManifestListGc;
 use self::local_lock::{LocalLock, LocalLocks};
@@ -176,8 +182,11 @@ impl Commits {
             unknown.caused_by(Blame::Index, halt)
         })?;
 
-        self.run(Request::read(&self.config, call, shape, body)?)
-            .await
+        let request = Request::read(&self.config, call, shape, body)?;
+        if matches!(call.at, Some(At::Branch(_))) {
+            return Box::pin(self.commit_on_branch(request, shape)).await;
+        }
+        self.run(request).await
     }
 
     /// Makes one of an undo's commits, which icefront wrote itself. It takes the same path as an

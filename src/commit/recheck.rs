@@ -42,6 +42,8 @@ impl Commits {
             let Some(mut current) = self.authorizer.current(&allowed.permit) else {
                 return Err(change.kind.not_found(&change.ident));
             };
+            let made_on = allowed.permit.dataset().branch;
+            current.check_branches(made_on, &change.updates, request.own_id.is_none())?;
             claims.extend(allowed.claim(change, current.dataset())?);
 
             // On the Index snapshot that allowed it, the rules have said all that they can without

@@ -28,7 +28,7 @@ pub(super) struct Stamped {
     pub body: Bytes,
     /// One for each dataset and operation id. Never empty.
     pub entries: Vec<LedgerEntry>,
-    /// One for each of `entries`.
+    /// One for each of `entries` that is of a dataset of `main`.
     pub feed_entries: Vec<FeedEntry>,
     /// The ids that the client named, other than that of its open operation. `record` makes sure
     /// that each is a mere label, and no operation's id.
@@ -163,12 +163,19 @@ impl<'a> Stamper<'a> {
                 .set_text(summary, &self.id_key, entry.operation.as_str());
             self.splice
                 .set_text(summary, &self.principal_key, &allowed.opener.name);
+            if let Some(executor) = &allowed.caller.executor {
+                let key = format!("{}.executor", self.drafter.settings.prefix);
+                self.splice.set_text(summary, &key, &executor.name);
+            }
         }
 
         let entries = &mut self.entries[first..];
         assign_ref_moves(change, entries);
-        self.feed_entries
-            .extend(entries.iter().map(|entry| feed_entry(allowed, entry)));
+        // The feed hears of a branch's own table when that is published.
+        if allowed.permit.dataset().branch.is_none() {
+            self.feed_entries
+                .extend(entries.iter().map(|entry| feed_entry(allowed, entry)));
+        }
         Ok(())
     }
 

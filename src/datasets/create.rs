@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use icefront_core::access::{Access, Permit, WriteAccess, guards};
-use icefront_core::catalog::{Container, CreateStart, Dataset, Ident, Kind, Name, UpstreamName};
+use icefront_core::catalog::{
+    Container, CreateStart, Dataset, Declaration, Ident, Kind, Lifecycle, Name, UpstreamName,
+};
 use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::create::{Create, path_properties};
@@ -68,25 +70,36 @@ impl Datasets {
         kind: Kind,
     ) -> Result<Arc<Dataset>> {
         let plan = |access: &Access<'_>| {
-            let schema = access.schema(&ident.namespace)?;
-            let name = Name::new(&ident.name)?;
-            access.refuse_visibly_taken(schema, &ident.name, kind)?;
-            let writing = access.writing_in(schema, &ident.name)?;
-            writing.require(schema, Privilege::Create)?;
-            access.refuse_taken(schema, &ident.name, kind)?;
-
-            let dataset = Dataset {
-                created_under: None,
-                ..self.new_dataset(&writing, schema, &name, kind)
-            };
-            let dataset = Arc::new(writing.bind_declaration(dataset, schema));
-            writing.check_naming_rules(&dataset, Act::Create)?;
-
-            let mut writes = writing.writes_to_create_opener()?;
-            writes.extend(writing.writes_to_take_name(Dataset::clone(&dataset)));
-            Ok((writes, dataset))
+            self.plan_declaration(access, ident, kind, Declaration::default())
         };
         self.authorizer.change(call, plan).await
+    }
+
+    pub(crate) fn plan_declaration(
+        &self,
+        access: &Access<'_>,
+        ident: &Ident,
+        kind: Kind,
+        declaration: Declaration,
+    ) -> Result<Plan<Arc<Dataset>>> {
+        let schema = access.schema(&ident.namespace)?;
+        let name = Name::new(&ident.name)?;
+        access.refuse_visibly_taken(schema, &ident.name, kind)?;
+        let writing = access.writing_in(schema, &ident.name)?;
+        writing.require(schema, Privilege::Create)?;
+        access.refuse_taken(schema, &ident.name, kind)?;
+
+        let dataset = Dataset {
+            created_under: None,
+            lifecycle: Lifecycle::Declared(declaration.into()),
+            ..self.new_dataset(&writing, schema, &name, kind)
+        };
+        let dataset = Arc::new(writing.bind_declaration(dataset, schema));
+        writing.check_naming_rules(&dataset, Act::Create)?;
+
+        let mut writes = writing.writes_to_create_opener()?;
+        writes.extend(writing.writes_to_take_name(Dataset::clone(&dataset)));
+        Ok((writes, dataset))
     }
 
     /// Creates or stages a table or view. Dropped datasets in the location that the client names
@@ -251,6 +264,7 @@ impl Datasets {
         Dataset {
             owner: writing.opener().id,
             created_under: writing.operation.map(|operation| operation.key),
+            branch: writing.access.mounted_branch().map(|branch| branch.id),
             ..Dataset::new(schema, name.clone(), kind, upstream_name)
         }
     }

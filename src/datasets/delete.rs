@@ -194,7 +194,7 @@ impl Datasets {
                 .to_remains(LeftBy::Table, dropped_by, &locations)
                 .map(|remains| remains.with_purge(plan, why));
 
-            let transition = if guards.keeps_rebuilds(current.schema) {
+            let transition = if guards.awaits_successor(current) {
                 current.await_successor(&table.lifecycle, Millis::now() + ReleasedName::LIFETIME)
             } else {
                 current.remove(&table.lifecycle)

@@ -4,11 +4,12 @@
 //! request itself does not finish.
 
 use icefront_core::access::guards::Guards;
-use icefront_core::access::{Access, Permit};
+use icefront_core::access::{Access, DROPPER_GRACE, Permit};
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Dataset, Ident, Kind, Lifecycle, Location, ObjectId, Transition};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
+use icefront_core::rebuilds::ReleasedName;
 use icefront_core::time::Millis;
 use icefront_files::FolderAccess;
 use icefront_upstream::LoadOptions;
@@ -131,19 +132,35 @@ impl Datasets {
         let dataset = access.dataset_or_declaration(ident, kind)?;
         let writing = access.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
+        // Even a purge takes only the name, since the files are `main`'s.
+        if let Some(branch) = access.branch_to_rename_on(dataset) {
+            return Ok((vec![access.write_to_move_on(branch, dataset, None)], permit));
+        }
         if purge {
             writing.require(dataset, Privilege::WriteData)?;
         }
         writing.check_drop_rules(dataset)?;
 
         if dataset.lifecycle.is_declared() {
-            let mut writes = access.writes_to_remove(dataset);
+            // Only a protected declaration releases its name, and its record then waits for a table.
+            let mut writes = match writing.write_to_release_name(dataset) {
+                Some(release) => vec![
+                    dataset
+                        .deleted(Millis::now() + ReleasedName::LIFETIME)
+                        .into(),
+                    release,
+                ],
+                None => access.writes_to_remove(dataset),
+            };
             writes.extend(access.writes_to_abandon_stage(dataset.id));
             return Ok((writes, permit));
         }
 
         let retention = &self.config.retention;
-        let next = if purge || retention.undrop.is_zero() {
+        let next = if dataset.branch.is_some() && !purge {
+            // No one can undrop it, and its dropper may still be deleting its files.
+            dataset.dropped(access.caller.id, Millis::now() + DROPPER_GRACE, true)
+        } else if purge || (retention.undrop.is_zero() && permit.branches().next().is_none()) {
             dataset.deleting(access.caller.id, purge || retention.purge_dropped)
         } else {
             let kept_until = Millis::now() + retention.undrop;
@@ -168,6 +185,7 @@ impl Datasets {
                     dropped_at: drop.since.into(),
                     kept_until: drop.until.into(),
                     schema_is_gone: access.parent(dataset).is_none(),
+                    grants: access.grant_count(dataset),
                 });
             let (remains, more_remains) = list_remains(access);
             Ok(DroppedList {
@@ -214,10 +232,12 @@ impl Datasets {
         // It is dropped first, so that no further commit begins, and so that it can be undropped
         // after a crash.
         let plan = |access: &Access<'_>| {
+            access.refuse_on_mount("unregister tables")?;
             let dataset = access.dataset(ident, Kind::Table)?;
             let writing = access.writing_to(dataset)?;
             let permit = writing.permit(dataset, Privilege::Register)?;
             writing.check_drop_rules(dataset)?;
+            access.refuse_unregistering_protected(dataset)?;
 
             let time_to_finish = self.config.settle_time() + Lifecycle::RECONCILER_DELAY;
             let kept_until = Millis::now() + self.config.retention.undrop.max(time_to_finish);

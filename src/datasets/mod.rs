@@ -8,6 +8,7 @@
 //! the state that the permit was made for. A transition happens only if the two still agree.
 
 mod claims;
+mod copies;
 mod counts;
 mod create;
 mod delete;
@@ -16,6 +17,7 @@ mod displace;
 mod drop;
 mod hold;
 mod idempotency;
+mod imports;
 mod namespaces;
 mod properties;
 mod publish;

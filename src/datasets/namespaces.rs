@@ -6,6 +6,7 @@ use icefront_core::access::{Access, NameHolder, Scope};
 use icefront_core::catalog::{Container, Ident, Kind, Level, Name, Object, Properties, Relation};
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
+use icefront_core::mounts::At;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
 use icefront_core::resources::ResourceKind;
@@ -80,10 +81,14 @@ impl Namespaces {
     }
 
     /// Returns the URL prefix of the caller's mount, and the warehouse behind it.
-    pub(crate) async fn mount(&self, call: &Call) -> Result<(String, Arc<Warehouse>)> {
+    pub(crate) async fn mount(&self, call: &Call, name: &str) -> Result<(String, Arc<Warehouse>)> {
         let find = |access: &Access<'_>| {
             access.audit_read(access.root);
-            let prefix = Scope::prefix(access.root);
+            let at = access.mount_in(name)?;
+            if let Some(At::Time(at)) = at {
+                self.authorizer.check_time(at)?;
+            }
+            let prefix = Scope::prefix(access.root) + &At::suffix(at);
             Ok((prefix, access.workspace.warehouse.clone()))
         };
         let (prefix, warehouse_name) = self.authorizer.read(call, find).await?;
@@ -178,6 +183,7 @@ impl Namespaces {
             check_properties(access, &self.config.storage, parent, None, &created)?;
 
             let mut writes = access.writes_to_create_principal(&access.caller)?;
+            writes.extend(access.write_to_note_schema(&created));
             writes.push(created.into());
             Ok((writes, ()))
         };
@@ -204,6 +210,7 @@ impl Namespaces {
         let plan = |access: &Access<'_>| {
             let container = find_namespace(access, names)?;
             access.require(container, Privilege::Manage)?;
+            access.refuse_changing_shared(container)?;
 
             let mut next = Container::clone(container);
             for key in &request.removals {
@@ -241,14 +248,22 @@ impl Namespaces {
         let plan = |access: &Access<'_>| {
             let container = find_namespace(access, names)?;
             access.require(container, Privilege::Manage)?;
+            access.refuse_changing_shared(container)?;
             if !access.is_empty(container) {
                 let has_volumes = access
                     .children(container, None)
                     .any(|child| child.is(ResourceKind::Volume));
                 let hint = if has_volumes {
-                    ": it has volumes, which engines do not list"
+                    ": it has volumes, which engines do not list".to_owned()
+                } else if access
+                    .children(container, None)
+                    .any(|child| matches!(child, Object::Dataset(one) if one.is_unlisted()))
+                {
+                    ": a policy has declared datasets there, which engines do not list".to_owned()
+                } else if let Some(branch) = access.branch_using(container) {
+                    format!(" on the branch {}", branch.name)
                 } else {
-                    ""
+                    String::new()
                 };
                 let message = format!("Namespace {} is not empty{hint}", names.join("."));
                 return Err(ErrorKind::NotEmpty.with(message));
@@ -311,7 +326,7 @@ fn list_children(
 
     let is_wanted = |child: &Object<'_>| match child {
         Object::Container(_) => kind.is_none(),
-        Object::Dataset(dataset) => kind == Some(dataset.kind),
+        Object::Dataset(dataset) => kind == Some(dataset.kind) && !dataset.is_unlisted(),
         Object::Resource(_) => false,
     };
     let mut children = access
@@ -320,7 +335,7 @@ fn list_children(
     let names = children
         .by_ref()
         .take(paging.size)
-        .map(|child| child.name().clone())
+        .map(|child| access.name_of(child).clone())
         .collect();
 
     Ok(Page {

@@ -1,7 +1,8 @@
 //! Deciding how a purged table's files are to be deleted, while the upstream still has the table.
 //!
-//! An upstream is asked to purge only if it does so by location. Otherwise icefront empties the
-//! table's locations itself, after they have become remains.
+//! An upstream is asked to purge only if it does so by location, and no table has imported a file
+//! from there. Otherwise icefront empties the table's locations itself, after they have become
+//! remains.
 
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Deleting, Kind, Lifecycle, Location, Purge};
@@ -45,7 +46,7 @@ impl Datasets {
 
         let plan = match &deleting.plan {
             Some(plan) => plan.clone(),
-            None => match self.decide_purge(permit).await? {
+            None => match self.decide_purge(permit, deleting.since).await? {
                 PurgeDecision::DeleteFiles(plan) => self.store_purge_plan(permit, &plan).await?,
                 PurgeDecision::KeepFiles(reason) => {
                     return Ok(FileDisposal {
@@ -87,7 +88,7 @@ impl Datasets {
     }
 
     /// Loads a table to decide whether its files may be deleted, and by whom.
-    async fn decide_purge(&self, permit: &Permit) -> Result<PurgeDecision> {
+    async fn decide_purge(&self, permit: &Permit, asked_at: Millis) -> Result<PurgeDecision> {
         let mut plan = Purge {
             since: Millis::now(),
             by_upstream: None,
@@ -127,6 +128,7 @@ impl Datasets {
                 .is_allowed_local_folder(&location)
             && !permit.shares_location(&location)
             && self.upstream.purges_by_location(permit, &location).await?
+            && self.borrowers_for_purge(permit, asked_at).await?.is_empty()
         {
             plan.by_upstream = Some(location);
         } else {

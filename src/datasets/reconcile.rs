@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use icefront_core::access::Permit;
+use icefront_core::access::guards::Guards;
 use icefront_core::audit::Verb;
 use icefront_core::catalog::{Creating, Dataset, Lifecycle};
 use icefront_core::error::Result;
+use icefront_core::rebuilds::ReleasedName;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_core::time::Millis;
 use icefront_runtime::telemetry::METRICS;
@@ -51,7 +53,10 @@ impl Datasets {
     async fn take_due_step(&self, system: &System, permit: &Permit) -> Result<bool> {
         match &permit.dataset().lifecycle {
             // Remains that are being purged have a loop of their own.
-            Lifecycle::Declared(_) | Lifecycle::Active | Lifecycle::Remains(_) => {}
+            Lifecycle::Declared(_)
+            | Lifecycle::Active
+            | Lifecycle::Remains(_)
+            | Lifecycle::Copy(_) => {}
             Lifecycle::Staged(_) => self.expire_stage(permit).await?,
             Lifecycle::Creating(creating) => return self.settle_create(permit, creating).await,
             Lifecycle::Abandoned(abandoned) => {
@@ -65,8 +70,10 @@ impl Datasets {
                 }
                 Presence::Absent => self.undo_replacement(permit).await?,
             },
+            Lifecycle::Dropped(_) if permit.branches().next().is_some() => {}
             Lifecycle::Dropped(dropped) => {
-                let purge = dropped.purge && self.config.retention.purge_dropped;
+                let purge = (dropped.purge && self.config.retention.purge_dropped)
+                    || permit.dataset().branch.is_some();
                 if !self.delete_when_due(permit, dropped.since, purge).await? {
                     return Ok(false);
                 }
@@ -83,9 +90,22 @@ impl Datasets {
                     .delete_when_due(permit, deleting.since, deleting.purge)
                     .await;
             }
-            Lifecycle::Deleted(_) => self.remove(permit).await?,
+            Lifecycle::Deleted(_) => self.end_wait_for_successor(permit).await?,
         }
         Ok(true)
+    }
+
+    async fn end_wait_for_successor(&self, permit: &Permit) -> Result<()> {
+        self.loader.forget(permit.dataset().id);
+        let seen = &permit.dataset().lifecycle;
+        let step = |current: &Dataset, guards: Guards<'_>| {
+            Ok(if guards.protects_its_name(current) {
+                current.await_successor(seen, Millis::now() + ReleasedName::LIFETIME)
+            } else {
+                current.remove(seen)
+            })
+        };
+        self.authorizer.advance(permit, step).await.map(drop)
     }
 
     /// Ends a stage that was not committed in time. Its locations that hold files become remains.

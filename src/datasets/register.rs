@@ -53,6 +53,7 @@ impl Datasets {
         namespace: &[String],
         request: &Register,
     ) -> Result<Plan<Permit>> {
+        access.refuse_on_mount("register metadata files")?;
         let schema = access.schema(namespace)?;
         let name = &request.name;
         let file = Location::parse_chosen(&request.metadata_location)?;

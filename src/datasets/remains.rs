@@ -4,14 +4,16 @@
 //! read those files.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use futures_util::{StreamExt, stream};
 use icefront_core::access::{Access, Permit};
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{Dataset, Lifecycle, ObjectId};
-use icefront_core::error::Result;
+use icefront_core::catalog::{Dataset, Lifecycle, Location, ObjectId};
+use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_files::FolderAccess;
+use tokio::time::timeout;
 
 use super::Datasets;
 use super::types::RemainsEntry;
@@ -68,30 +70,47 @@ impl Datasets {
             .collect();
 
         let purge = |permit: Permit| async move {
-            self.purge_remains(&permit, FolderAccess::default()).await;
+            let lent = self.lent_folders(&permit).await;
+            self.empty_remains(&permit, FolderAccess::default(), lent)
+                .await;
         };
         stream::iter(permits)
             .for_each_concurrent(CONCURRENT_PURGES, purge)
             .await;
     }
 
-    /// Deletes the files of remains that are being purged, and frees the locations that are then
-    /// empty.
+    /// Does what a request has time for of a purge of remains. [`Self::finish_purges`] does the rest.
     pub(super) async fn purge_remains(&self, permit: &Permit, access: FolderAccess) {
+        let finding = Box::pin(self.lent_folders(permit));
+        if let Ok(lent) = timeout(self.config.files.timeout, finding).await {
+            self.empty_remains(permit, access, lent).await;
+        }
+    }
+
+    /// Deletes the files of remains that are being purged, and frees the locations that are then
+    /// empty. Nothing is deleted unless it is known which folders are `lent`.
+    async fn empty_remains(
+        &self,
+        permit: &Permit,
+        access: FolderAccess,
+        lent: Result<BTreeSet<Location>>,
+    ) {
         let dataset = permit.dataset().id;
-        let left = match self.files.for_table(permit).purge_locations(access).await {
-            Ok(left) => left,
+        let files = self.files.for_table(permit);
+        let purging = async { Ok::<_, Error>(files.purge_locations(access, &lent?).await?) };
+        let undeleted = match purging.await {
+            Ok(undeleted) => undeleted,
             Err(fault) => {
                 tracing::info!(%dataset, "a purge will go on later: {fault}");
                 return;
             }
         };
-        if let Some(why) = &left.reason {
+        if let Some(why) = &undeleted.reason {
             tracing::warn!(%dataset, name = permit.display_name(), "a purge leaves files: {why}");
         }
 
         let end_purge = |current: &Dataset, seen: &Lifecycle| {
-            current.end_purge(seen, &left.locations, left.reason.clone())
+            current.end_purge(seen, &undeleted.locations, undeleted.reason.clone())
         };
         // If this fails, the purge is simply due again.
         let _ = self.advance(permit, end_purge).await;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use icefront_core::access::{Access, NameHolder};
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{Kind, Name, Object};
+use icefront_core::catalog::{Dataset, Kind, Lifecycle, Name, Object};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
+use icefront_core::mounts::Spot;
 use icefront_core::protocol::rest::Rename;
 use icefront_core::rules::Act;
 
@@ -45,6 +46,15 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
     let schema = access.schema(&destination.namespace)?;
     // A dataset does not stand in the way of its own name in another letter case.
     let holder = access.name_holder(schema, name.as_str(), Some(dataset.id));
+    let is_fillable = |declared: &&Arc<Dataset>| {
+        matches!(declared.lifecycle, Lifecycle::Declared(_))
+            && dataset.lifecycle.is_live()
+            && access.mounted_branch().is_none()
+    };
+    let declared = access
+        .declared(schema, name.as_str(), kind)
+        .filter(is_fillable);
+    let holder = holder.filter(|_| declared.is_none());
     if let Some(NameHolder::Visible(holder)) = holder {
         access.audit_read(holder);
         let holder_kind = match holder {
@@ -79,6 +89,11 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
         return Err(already_exists(kind.title()));
     }
 
+    if let Some(branch) = access.branch_to_rename_on(dataset) {
+        let write = access.write_to_move_on(branch, dataset, Some(Spot::of(&moved)));
+        return Ok((vec![write], ()));
+    }
+
     let leaves_name = moved.schema != dataset.schema || moved.name.key() != dataset.name.key();
     let may_be_rebuilt = leaves_name
         && dataset.lifecycle.is_live()
@@ -93,7 +108,10 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
     writing.check_rules(dataset, act)?;
     writing.check_naming_rules(&Arc::new(moved.clone()), Act::Rename)?;
 
-    let mut writes = to.writes_to_take_name(moved);
+    let mut writes = match declared {
+        Some(declared) => to.writes_to_replace_declaration(declared, moved)?,
+        None => to.writes_to_take_name(moved),
+    };
     if leaves_name {
         writes.extend(from.write_to_release_name(dataset));
     }

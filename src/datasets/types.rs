@@ -17,6 +17,9 @@ pub struct DroppedDataset {
     /// If so, it can be undropped only with a `to`.
     #[serde(default)]
     pub schema_is_gone: bool,
+    /// How many grants come back with it. A rebuild has moved those that it had to its successor.
+    #[serde(default)]
+    pub grants: usize,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -7,6 +7,7 @@ use icefront_core::access::Access;
 use icefront_core::catalog::{ObjectId, ObjectPath};
 use icefront_core::error::{Error, Result};
 use icefront_core::protocol::columns::{Column, Field};
+use icefront_core::restrictions::Restriction;
 use icefront_core::rules::Rule;
 use icefront_index::Index;
 
@@ -36,6 +37,13 @@ impl TableColumns {
             Some(field) => rule.with_column(field.id, &field.path),
             None => rule.clone(),
         }
+    }
+
+    /// Returns a stored rule as it is to be compared with one that is being set. One that came from a
+    /// declaration or a rebuild is only bound some seconds later, and counts as bound already.
+    pub fn settled(&self, rule: &Rule) -> Rule {
+        let bound = self.bound(rule).filter(|_| rule.is_unbound());
+        self.current(bound.as_ref().unwrap_or(rule))
     }
 
     /// Whether the column that a rule follows has been dropped.
@@ -104,6 +112,19 @@ impl ColumnReader {
     pub(crate) async fn current_rules(&self, rules: Vec<Arc<Rule>>) -> Result<Vec<Rule>> {
         let columns = self.columns_of(tables_of(&rules)).await?;
         Ok(rules.iter().map(|rule| columns.current(rule)).collect())
+    }
+
+    /// Likewise for restrictions.
+    pub(crate) async fn current_restrictions(
+        &self,
+        restrictions: Vec<Arc<Restriction>>,
+    ) -> Result<Vec<Restriction>> {
+        let bound = restrictions.iter().filter(|one| one.bound.is_some());
+        let columns = self.columns_of(bound.map(|one| one.on).collect()).await?;
+        Ok(restrictions
+            .iter()
+            .map(|one| one.with_current_names(columns.of(one.on)))
+            .collect())
     }
 
     /// Reads the columns of these tables, with no check of privileges.

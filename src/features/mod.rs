@@ -108,7 +108,7 @@ commands! {
     Maintenance(RemoteSubcommand<maintenance::cli::Settings>),
     /// List, show and cancel jobs
     Job(RemoteSubcommand<jobs::cli::Jobs>),
-    /// Keep a workspace's groups, grants, rules and tags in TOML files
+    /// Keep a workspace's groups, grants, rules, restrictions and tags in TOML files
     Policy(RemoteSubcommand<policy::cli::PolicyCommand>),
     /// Open, look up, renew, close and undo operations
     Operation(RemoteSubcommand<operations::cli::Operations>),

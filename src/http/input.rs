@@ -129,6 +129,28 @@ impl<T: Serialize + DeserializeOwned + ToSchema> Input for Json<T> {
     }
 }
 
+/// A query string and a body.
+impl<Q: Input, B: Input> Input for (Q, B) {
+    type Value = (Q::Value, B::Value);
+
+    fn read(request: &RouteInput<'_>) -> Result<Self::Value> {
+        Ok((Q::read(request)?, B::read(request)?))
+    }
+
+    fn query((query, _): &Self::Value) -> anyhow::Result<String> {
+        Q::query(query)
+    }
+
+    fn body((_, body): &Self::Value) -> String {
+        B::body(body)
+    }
+
+    fn describe(operation: &mut Operation, schemas: &mut Schemas) {
+        Q::describe(operation, schemas);
+        B::describe(operation, schemas);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use icefront_core::catalog::ObjectPath;

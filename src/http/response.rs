@@ -109,7 +109,9 @@ pub fn classify(kind: &ErrorKind) -> (StatusCode, &str) {
         ErrorKind::HeadersTooLarge => (431, "RequestTooLargeException"),
         ErrorKind::StateUnknown => (500, "CommitStateUnknownException"),
         ErrorKind::Internal => (500, "InternalServerError"),
-        ErrorKind::Unavailable | ErrorKind::OutOfSpace => (503, "ServiceUnavailableException"),
+        ErrorKind::Unavailable | ErrorKind::OutOfSpace | ErrorKind::NotReady => {
+            (503, "ServiceUnavailableException")
+        }
         ErrorKind::Relayed { status, type_name } => (*status, &**type_name),
     };
     (
@@ -131,18 +133,19 @@ pub fn error(error: &Error) -> Response {
 
 /// Answers with an error that `body` describes.
 pub fn failure(status: StatusCode, body: &impl Serialize, error: &Error) -> Response {
-    let mut response = with_status_headers(json(status, body));
+    let mut response = with_status_headers(json(status, body), error);
     // The request's log line reads the cause from here.
     response.extensions_mut().insert(error.clone());
     response
 }
 
-/// Adds the header that goes with a 401 or a 429. A 503 gets no `Retry-After`, which would invite
+/// Adds the header that goes with a 401 or a 429. No 503 of a commit gets `Retry-After`, which would invite
 /// Java to send a commit again.
-fn with_status_headers(mut response: Response) -> Response {
+fn with_status_headers(mut response: Response, error: &Error) -> Response {
     let (name, value) = match response.status() {
         StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
         StatusCode::TOO_MANY_REQUESTS => (RETRY_AFTER, "1"),
+        _ if error.kind == ErrorKind::NotReady => (RETRY_AFTER, "1"),
         _ => return response,
     };
     response

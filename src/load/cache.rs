@@ -13,8 +13,10 @@ use http::header::ETAG;
 use http::{HeaderValue, StatusCode};
 use icefront_core::access::Permit;
 use icefront_core::catalog::{Dataset, Digest, ObjectId};
+use icefront_core::error::Result;
+use icefront_core::protocol::table_state::TableState;
 use icefront_index::TableVersion;
-use icefront_runtime::concurrency::{Cache, cache};
+use icefront_runtime::concurrency::{Cache, blocking_if_large, cache};
 use icefront_runtime::config;
 use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::http::Reply;
@@ -122,6 +124,30 @@ impl Metadata {
             size,
             last_confirmation: Mutex::default(),
         }
+    }
+
+    /// Metadata that icefront has made itself.
+    pub(super) fn own(head: Bytes, digest: Digest) -> Self {
+        Self {
+            size: head.len(),
+            head,
+            labels: None,
+            field_ids: OnceLock::new(),
+            digest: Some(digest),
+            upstream_etag: None,
+            upstream_body: Bytes::new(),
+            last_confirmation: Mutex::default(),
+        }
+    }
+
+    /// A whole answer, with no field of any caller's.
+    pub(super) fn to_answer(&self) -> Vec<u8> {
+        [&self.head[..], b"}"].concat()
+    }
+
+    pub(super) async fn state(&self) -> Result<TableState> {
+        let answer = self.to_answer();
+        blocking_if_large(answer.len(), move || TableState::read(&answer)).await
     }
 
     /// Whether the upstream's reply to a conditional load says that this is still current.

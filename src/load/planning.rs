@@ -66,6 +66,7 @@ impl Planner {
         step: PlanStep<'_>,
     ) -> Result<Bytes> {
         let decide = |access: &Access<'_>| {
+            access.refuse_on_mount("plan scans")?;
             let table = access.dataset(ident, Kind::Table)?;
             access.permit(table, Privilege::ReadData)
         };

@@ -5,6 +5,9 @@
 
 use icefront_core::catalog::Properties;
 
+/// Says whether the client or the server plans a scan.
+pub(super) const PLANNING_MODE: &str = "scan-planning-mode";
+
 /// Settings that say where and what the store is. One that ends in a dot stands for all that begin
 /// with it.
 const PUBLIC: &[&str] = &[
@@ -50,7 +53,7 @@ const PUBLIC: &[&str] = &[
     "ecs.s3.endpoint",
     "io-impl",
     "py-io-impl",
-    "scan-planning-mode",
+    PLANNING_MODE,
 ];
 
 /// The starts of the settings for keys that last until they are withdrawn, and for the id and the

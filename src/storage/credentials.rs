@@ -2,7 +2,7 @@
 
 use icefront_core::access::Access;
 use icefront_core::catalog::{Ident, Kind, ObjectId};
-use icefront_core::error::Result;
+use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_upstream::Delegation;
 use serde_json::json;
@@ -29,7 +29,15 @@ impl Storage {
         let authorize = |access: &Access<'_>| match table {
             TableRef::Named(ident) => {
                 let dataset = access.dataset(ident, Kind::Table)?;
-                access.permit(dataset, Privilege::ReadData)
+                let permit = access.permit_to_read(dataset)?;
+                match permit.restricted() {
+                    None => Ok(permit),
+                    Some(_) => permit.copy().ok_or_else(|| {
+                        ErrorKind::Conflict.with(format!(
+                            "Load {ident} first, so that its restricted copy is made"
+                        ))
+                    }),
+                }
             }
             TableRef::Id(id) => access
                 .storage_permit(*id, Privilege::ReadData)?
@@ -40,8 +48,7 @@ impl Storage {
         let mode = self.mode_for(&permit, Delegation::Keys);
         let storage = self.access(&permit, mode).await?;
 
-        let base_url = Origin::of(call).base_url(&self.config.server);
-        let mut entries = storage.credentials(&base_url);
+        let mut entries = storage.credentials(&self.config.server, Origin::of(call));
         if let Some(prefix) = prefix {
             entries.retain(|entry| entry.prefix == prefix);
         }

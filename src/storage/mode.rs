@@ -38,9 +38,10 @@ impl StorageMode {
             return Self::Full(asked);
         }
 
+        let is_copy = permit.dataset().lifecycle.as_copy().is_some();
         match config.storage.readers {
-            // That setting trusts a workspace's own readers, and not another's.
-            Some(Readers::ShareWriteCredentials) if permit.is_shared() || read_only => {
+            // That setting trusts a workspace's own readers, and not another's or restricted ones.
+            Some(Readers::ShareWriteCredentials) if permit.is_shared() || is_copy || read_only => {
                 Self::SignOnly
             }
             Some(Readers::ShareWriteCredentials) => Self::Full(asked),

@@ -3,6 +3,7 @@
 
 use http::HeaderName;
 use http::header::FORWARDED;
+use icefront_core::mounts::At;
 use icefront_runtime::config;
 
 use crate::authorize::Call;
@@ -15,6 +16,8 @@ pub struct Origin<'c> {
     pub host: &'c str,
     /// Whether a proxy says that the client used TLS. A header that says it did not is ignored.
     pub came_by_tls: bool,
+    /// The time or the branch of its mount, through which it also signs and refreshes.
+    pub at: Option<At>,
 }
 
 impl<'c> Origin<'c> {
@@ -29,6 +32,7 @@ impl<'c> Origin<'c> {
         Self {
             host: call.host(),
             came_by_tls,
+            at: call.at,
         }
     }
 

@@ -63,6 +63,8 @@ pub enum ErrorKind {
     Unavailable,
     /// Nothing was done, because the Index has no room for it.
     OutOfSpace,
+    /// What was asked for is being made, and the caller is to ask again.
+    NotReady,
     /// The change may or may not have been made. The one failure on which no engine deletes its files.
     StateUnknown,
     Internal,
@@ -116,9 +118,13 @@ impl Error {
             (None, ErrorKind::Relayed { status: 500.., .. } | ErrorKind::StateUnknown) => {
                 Blame::Upstream
             }
-            (None, ErrorKind::Internal | ErrorKind::Unavailable | ErrorKind::Overloaded) => {
-                Blame::Gateway
-            }
+            (
+                None,
+                ErrorKind::Internal
+                | ErrorKind::Unavailable
+                | ErrorKind::NotReady
+                | ErrorKind::Overloaded,
+            ) => Blame::Gateway,
             (None, _) => Blame::Caller,
         }
     }

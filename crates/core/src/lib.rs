@@ -6,6 +6,7 @@
 
 pub mod access;
 pub mod audit;
+pub mod branches;
 pub mod catalog;
 pub mod error;
 pub mod feed;
@@ -14,12 +15,14 @@ pub mod grants;
 pub mod jobs;
 pub mod ledger;
 pub mod maintenance;
+pub mod mounts;
 pub mod operations;
 pub mod policy;
 pub mod principals;
 pub mod protocol;
 pub mod rebuilds;
 pub mod resources;
+pub mod restrictions;
 pub mod rules;
 pub mod shares;
 pub mod snapshot;

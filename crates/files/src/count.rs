@@ -1,11 +1,10 @@
 //! Counts a snapshot's rows exactly, with its deletes applied, and the bytes of its files.
 
-use icefront_core::catalog::Digest;
 use icefront_core::protocol::table_state::TableState;
 
 use crate::TableFiles;
 use crate::fault::Result;
-use crate::manifest::{FileFormat, ManifestEntry, listed_rows};
+use crate::manifest::{FileFormat, listed_rows};
 use crate::read::{DeleteIndex, RowReader, ScanTask};
 use crate::table::Table;
 
@@ -42,7 +41,7 @@ impl TableFiles<'_> {
                 let rows = if let Some(rows) = rows_by_manifests(&task) {
                     rows
                 } else {
-                    let key = (dataset, digest_of(&task));
+                    let key = (dataset, task.digest());
                     known.get_or_insert_with(&key, || read(&mut reader, &task))?
                 };
                 total = total.saturating_add(rows);
@@ -62,18 +61,6 @@ impl TableFiles<'_> {
         let sizes = files.map(|entry| entry.file.content_size.unwrap_or(entry.file.size));
         Ok(sizes.fold(0, u64::saturating_add))
     }
-}
-
-/// Names a data file together with its deletes.
-fn digest_of(task: &ScanTask) -> Digest {
-    let name = |entry: &ManifestEntry| {
-        let offset = entry.file.content_offset.unwrap_or(0).to_le_bytes();
-        [entry.file.path.as_bytes(), &offset].concat()
-    };
-    let files = std::iter::once(&task.data).chain(&task.deletes);
-    let mut names: Vec<_> = files.map(|entry| name(entry)).collect();
-    names.sort_unstable();
-    Digest::of(&names.iter().map(Vec::as_slice).collect::<Vec<_>>())
 }
 
 /// The live rows of a data file, if its manifests are enough to tell.

@@ -23,6 +23,9 @@ pub enum FileError {
     /// The store does not take the gateway's request. That says nothing of the file.
     #[error("the store answers {status} for {name}")]
     Refused { status: StatusCode, name: String },
+    /// The upstream's signer does not take the gateway's request. Lakekeeper's takes no listing.
+    #[error("the upstream does not sign the request: {0}")]
+    SignerRefused(String),
     /// Something failed, and another try may work. The error keeps the cause.
     #[error("{0}")]
     Transient(Error),
@@ -31,7 +34,12 @@ pub enum FileError {
 impl FileError {
     /// Whether the gateway could not ask for the file, which is no fault of whoever wrote it.
     pub fn is_outage(&self) -> bool {
-        matches!(self, Self::Refused { .. } | Self::Transient(_))
+        self.is_refusal() || matches!(self, Self::Transient(_))
+    }
+
+    /// Whether the store or the signer has turned the request down.
+    pub(crate) fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::SignerRefused(_))
     }
 
     /// A failure that may pass, and has no other error behind it.
@@ -85,7 +93,7 @@ impl From<FileError> for Error {
         let message = format!("The table's files cannot be used: {fault}");
         let kind = match fault {
             FileError::Transient(error) => return error.reworded(ErrorKind::Unavailable, message),
-            FileError::Refused { .. } => ErrorKind::Unavailable,
+            FileError::Refused { .. } | FileError::SignerRefused(_) => ErrorKind::Unavailable,
             FileError::Unreachable(_) | FileError::Invalid(_) => ErrorKind::Unprocessable,
         };
         kind.with(message)

@@ -12,11 +12,13 @@
 mod append;
 mod avro;
 mod cache;
+mod copy;
 mod count;
 mod delete;
 mod delta;
 mod fault;
 mod filter;
+mod find;
 mod maintain;
 mod manifest;
 mod parquet;
@@ -40,10 +42,14 @@ use tokio::sync::{OnceCell, Semaphore};
 
 pub use self::append::VerifiedAppend;
 use self::cache::FileCache;
+pub use self::copy::{Backlog, Copied, Copier, CopyVersion, HashKeys, SPARK_SOURCE_COLUMN};
 pub use self::delete::{FolderAccess, FreshTable, SweepRequest, Swept, UnusedList};
 pub use self::fault::{FileError, Result};
 pub use self::filter::RowFilter;
-pub use self::maintain::{Effort, Group, Inventory, Replacement, ReplacingSnapshot, Rewritten};
+pub use self::find::{Findings, Search};
+pub use self::maintain::{
+    Effort, Group, Inventory, Purpose, Replacement, ReplacingSnapshot, Rewritten,
+};
 pub use self::manifest::{
     DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,
     SnapshotManifests,

@@ -59,7 +59,7 @@ impl Entry {
         let columns = match record_table(table) {
             Some(_) if table == operations::TABLE.name => return None,
             Some(table) => table.columns,
-            None if table == PREDECESSORS => &["dataset_id", "heir_id"],
+            None if table == PREDECESSORS => &["dataset_id", "heir_id", "passes_grants"],
             None => return None,
         };
 
@@ -122,6 +122,7 @@ fn read_succession(row: &Row) -> sqlx::Result<RecordWrite> {
     Ok(RecordWrite::Succession(Succession {
         predecessor: row.parse("dataset_id")?,
         successor: row.parse("heir_id")?,
+        passes_grants: row.flag("passes_grants")?,
     }))
 }
 
@@ -130,7 +131,7 @@ async fn unjournaled_successions(
     reading: &mut Transaction,
 ) -> sqlx::Result<Vec<(RecordWrite, Millis)>> {
     let select = format!(
-        "SELECT dataset_id, heir_id, succeeded_at FROM {PREDECESSORS} \
+        "SELECT dataset_id, heir_id, passes_grants, succeeded_at FROM {PREDECESSORS} \
          WHERE dataset_id IN (SELECT id {} AND table_name = $1)",
         journal::unjournaled()
     );

@@ -23,7 +23,7 @@ pub trait StoredRecord: Record {
     }
 
     /// Returns the statements that update other tables once the record is removed.
-    fn after_removal(_key: &Self::Key) -> Vec<Query> {
+    fn after_removal(_key: &Self::Key, _context: &WriteContext<'_>) -> Vec<Query> {
         Vec::new()
     }
 }

@@ -85,7 +85,7 @@ macro_rules! declare_statements {
                         icefront_core::$module::$record::after_store(new, context)
                     }
                     RecordWrite::$removal(key) => {
-                        icefront_core::$module::$record::after_removal(key)
+                        icefront_core::$module::$record::after_removal(key, context)
                     }
                 )+
                 RecordWrite::Succession(succession) => rebuilds::after_succession(*succession),

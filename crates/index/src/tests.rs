@@ -27,7 +27,7 @@ fn on_sqlite(dir: &tempfile::TempDir) -> config::Index {
 /// that each state survives being stored.
 #[tokio::test]
 async fn a_snapshot_with_changes_applied_equals_one_loaded_afresh() {
-    const STATES: usize = 12;
+    const STATES: usize = 13;
     let mut states = HashSet::new();
     // Some states are rare, so it goes on past six seeds until it has met them all.
     for seed in 0..40 {

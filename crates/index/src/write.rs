@@ -113,7 +113,11 @@ impl Write<'_> {
 
     /// Stores the records in their order, and shows them to this replica at once. If they take
     /// anything away, it then waits for the other replicas, with no lock held.
-    pub async fn commit(mut self, writes: Vec<RecordWrite>) -> Result<Stored> {
+    pub async fn commit(mut self, mut writes: Vec<RecordWrite>) -> Result<Stored> {
+        // A recovery brings the branches' own records with it.
+        if self.index.halt().is_none() {
+            writes.extend(self.snapshot.writes_to_keep_branches(&writes)?);
+        }
         let at = Millis::now();
         let (version, mut statements) = versions::next(self.number);
         let mut next = IndexSnapshot::clone(&self.snapshot);

@@ -8,7 +8,6 @@ use icefront_core::catalog::{CommitId, Kind};
 use icefront_core::error::Result;
 use icefront_core::ledger::{CommitStatus, Evidence, Head, LedgerEntry, RefMove};
 use icefront_core::protocol::columns::Schema;
-use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::metadata;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::protocol::updates::{Step, Updates};
@@ -115,7 +114,7 @@ fn shows_effects(table: &TableState, evidence: &Evidence) -> bool {
         .iter()
         .map(|(key, value)| Evidence::property_digest(key, value))
         .collect();
-    digests.extend(table.layout.current_schema().map(schema_digest));
+    digests.extend(table.layout.current_schema().map(Schema::digest));
 
     let has_digest = |digest| digests.contains(digest);
     evidence.properties.iter().all(has_digest)
@@ -145,12 +144,7 @@ pub(crate) fn new_schema_digest(updates: &Updates<'_>) -> Option<String> {
     })?;
 
     let becomes_current = current_id == LAST_ADDED_SCHEMA || current_id == added.schema_id;
-    becomes_current.then(|| schema_digest(&added))
-}
-
-/// The digest of a schema's columns, which the ledger keeps as that of a property with no name.
-fn schema_digest(schema: &Schema) -> String {
-    Evidence::property_digest("", &to_json(&schema.fields))
+    becomes_current.then(|| added.digest())
 }
 
 #[cfg(test)]

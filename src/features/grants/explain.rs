@@ -3,7 +3,6 @@
 use icefront_core::access::Access;
 use icefront_core::error::Result;
 use icefront_core::grants::{Explanation, Privilege};
-use icefront_core::principals::Caller;
 
 use super::GrantService;
 use super::types::{ExplainQuery, Holders, HoldersQuery};
@@ -27,22 +26,28 @@ impl GrantService {
             }
 
             let subject = match named {
-                Some(name) => {
-                    let (principal, _) = self.principals.find(access, name)?;
-                    self.principals.check_can_sign_in(access, &principal)?;
-                    Caller::from(&*principal)
-                }
-                None => access.caller.clone(),
+                Some(name) => self.principals.subject(access, name, &query.group)?,
+                None => self
+                    .principals
+                    .assuming(access, access.caller.clone(), &query.group)?,
             };
-            let subject = self.principals.assuming(access, subject, &query.group)?;
             let rules = access.rules_for(object, query.privilege).cloned().collect();
-            Ok((subject, rules))
+            let restrictions = access.restrictions_reaching(object).cloned().collect();
+            Ok((subject, rules, restrictions))
         };
-        let ((subject, rules), pinned) = self.authorizer.read_and_pin(call, ask).await?;
+        let ((subject, rules, restrictions), pinned) =
+            self.authorizer.read_and_pin(call, ask).await?;
 
         let rules = self.columns.current_rules(rules).await?;
+        let restrictions = self.columns.current_restrictions(restrictions).await?;
         pinned.with_access(|access| {
-            Ok(access.explain(&subject, access.object(&query.on)?, query.privilege, &rules))
+            Ok(access.explain(
+                &subject,
+                access.object(&query.on)?,
+                query.privilege,
+                &rules,
+                &restrictions,
+            ))
         })?
     }
 

@@ -84,6 +84,11 @@ impl RelationPages {
         match self.relation {
             Relation::Tables | Relation::Views | Relation::Columns | Relation::ColumnTags => {
                 self.details = self.index.details_of(&datasets).await?;
+                self.pinned.with_access(|access| {
+                    for (id, details) in &mut self.details {
+                        access.hide_columns(*id, details);
+                    }
+                })?;
             }
             Relation::TableUsage => self.usage = self.index.usage_of(&datasets).await?,
             _ => {}

@@ -9,12 +9,13 @@ use icefront_core::catalog::{
 use icefront_core::grants::Privilege;
 use icefront_core::maintenance::Figures;
 use icefront_core::protocol::columns::{Column, Field, sql_type};
+use icefront_core::restrictions::Restriction;
 use icefront_core::rules::{Rule, RuleFields};
 use icefront_index::{StoredDetails, StoredUsage};
 
 use super::types::{
-    ColumnTagsRow, ColumnsRow, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow, TableRulesRow,
-    TableTagsRow, TableUsageRow, TablesRow, ViewsRow,
+    ColumnTagsRow, ColumnsRow, Rows, SchemaTagsRow, SchemataRow, TablePrivilegesRow,
+    TableRestrictionsRow, TableRulesRow, TableTagsRow, TableUsageRow, TablesRow, ViewsRow,
 };
 use crate::features::tags::named_tags_on;
 use crate::features::tags::types::NamedTag;
@@ -129,6 +130,9 @@ pub fn page(
         Relation::TableTags => Rows::TableTags(fill(datasets, |one| one.tag_rows())),
         Relation::ColumnTags => Rows::ColumnTags(fill(datasets, |one| one.column_tag_rows())),
         Relation::TableUsage => Rows::TableUsage(fill(datasets, |one| [one.usage_row(usage)])),
+        Relation::TableRestrictions => {
+            Rows::TableRestrictions(fill(datasets, |one| one.restriction_rows()))
+        }
         Relation::TableRules => Rows::TableRules(fill(datasets, |one| one.rule_rows())),
     };
     (rows, subjects.len() - rest.len())
@@ -153,6 +157,14 @@ fn catalog_name<'a>(access: &Access<'a>, schema: &'a Arc<Container>) -> String {
         .parent(schema)
         .map(|catalog| catalog.name.to_string())
         .unwrap_or_default()
+}
+
+fn joined(items: &[impl ToString]) -> String {
+    items
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn yes_no(truth: bool) -> String {
@@ -352,6 +364,34 @@ impl VisibleDataset<'_, '_> {
         };
         self.access
             .rules_reaching(self.dataset.into())
+            .map(row)
+            .collect()
+    }
+
+    fn restriction_rows(&self) -> Vec<TableRestrictionsRow> {
+        let row = |restriction: &Arc<Restriction>| {
+            let [table_catalog, table_schema, table_name] = self.names();
+            let details = self
+                .access
+                .restriction_details(restriction, &self.access.caller);
+            let above = self
+                .access
+                .visible_by_id(restriction.on)
+                .filter(|on| on.id() != self.dataset.id);
+            TableRestrictionsRow {
+                table_catalog,
+                table_schema,
+                table_name,
+                restriction_name: details.name,
+                binds_caller: yes_no(details.binds),
+                exceptions: details.except.as_deref().map(joined),
+                row_filters: details.rows.as_deref().map(joined),
+                masks: details.masks.as_deref().map(joined),
+                inherited_from: above.map_or("NONE", |on| on.kind().as_str()).to_uppercase(),
+            }
+        };
+        self.access
+            .restrictions_reaching(self.dataset.into())
             .map(row)
             .collect()
     }

@@ -176,6 +176,20 @@ relations! {
         /// What the table needs, in whole sentences.
         advice: Option<String>,
     }
+    TableRestrictions: TableRestrictionsRow {
+        table_catalog: String,
+        table_schema: String,
+        table_name: String,
+        restriction_name: String,
+        /// `YES` if it binds the caller.
+        binds_caller: String,
+        /// This and the next two are NULL unless the caller manages the restriction's object.
+        exceptions: Option<String>,
+        row_filters: Option<String>,
+        masks: Option<String>,
+        /// `NONE`, `SCHEMA`, `CATALOG` or `WORKSPACE`.
+        inherited_from: String,
+    }
     TableRules: TableRulesRow {
         table_catalog: String,
         table_schema: String,

@@ -7,7 +7,7 @@ use bytesize::ByteSize;
 use clap::Subcommand;
 use icefront_core::catalog::{ObjectId, ObjectPath};
 use icefront_core::jobs::{JobKind, JobStatus, Progress};
-use icefront_core::maintenance::TableReport;
+use icefront_core::maintenance::{Erased, TableReport};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::endpoint;
@@ -123,11 +123,11 @@ fn show_progress(bar: &ProgressBar, progress: &Progress) {
 
 pub fn show(job: &ApiResponse<JobDetails>, output: Output) -> Exit {
     output.show(job, |job| {
-        columns!([job]; id, on, status, requested_by, created_at, ended_at, error).print_as_lines();
+        columns!([job]; id, kind, on, result.r#where, status, requested_by, created_at, ended_at, error).without_empty().print_as_lines();
         for table in &job.result.tables {
             print_report(table, false);
         }
-        if job.status == JobStatus::Done && job.result.tables.is_empty() {
+        if job.kind == JobKind::Maintenance && job.status == JobStatus::Done && job.result.tables.is_empty() {
             print("No table needed anything.");
         }
     });
@@ -142,14 +142,40 @@ pub fn print_report(report: &TableReport, is_plan: bool) {
     let say = |count: u64, [planned, done]: [&str; 2], noun: &str, rest: &str| {
         if count > 0 {
             let verb = if is_plan { planned } else { done };
-            let plural = if count == 1 { "" } else { "s" };
-            let line = format!("  {verb} {count} {noun}{plural}{rest}");
+            let plural = match (count, noun) {
+                (1, _) => noun.to_owned(),
+                (_, "restricted copy") => "restricted copies".to_owned(),
+                _ => format!("{noun}s"),
+            };
+            let line = format!("  {verb} {count} {plural}{rest}");
             print(&printable(&line));
         }
     };
     let expire = ["expire", "expired"];
     let delete = ["delete", "deleted"];
-    print(&printable(&format!("\n{}", report.object)));
+    let erased = report.erased.clone().unwrap_or_default();
+    let dropped = if erased.is_dropped {
+        format!(" (dropped, {})", erased.table_id.0)
+    } else {
+        String::new()
+    };
+    let (place, of_home) = match &erased.branch {
+        Some(branch) => (format!("@{branch}"), format!(" of the branch {branch}")),
+        None => (String::new(), " of main".to_owned()),
+    };
+    print(&printable(&format!("\n{}{place}{dropped}", report.object)));
+    let erase = ["erase", "erased"];
+    say(erased.rows, erase, "row", &of_home);
+    for (name, rows) in &erased.rows_elsewhere {
+        say(*rows, erase, "row", &format!(" of {name}"));
+    }
+    say(
+        erased.files,
+        ["remove", "removed"],
+        "file",
+        " with matching rows or their bounds",
+    );
+    say(erased.copies, delete, "restricted copy", "");
 
     let (bytes, written) = (ByteSize(report.bytes_compacted), report.files_written);
     let into = format!(" ({bytes}) into {written}");
@@ -187,7 +213,24 @@ pub fn print_report(report: &TableReport, is_plan: bool) {
         .error
         .as_ref()
         .map(|error| format!("Failed: {error}."));
-    for line in report.notes.iter().chain(&spark).chain(&error) {
+    let lines = report.notes.iter().cloned().chain(spark).chain(error);
+    for line in lines.chain(report.erased.iter().flat_map(erasure_lines)) {
         print(&printable(&format!("  {line}")));
     }
+}
+
+fn erasure_lines(erased: &Erased) -> Vec<String> {
+    let mut lines: Vec<_> = erased
+        .unreached
+        .iter()
+        .map(|why| format!("Not reached: {why}."))
+        .collect();
+    match erased.confirmed_at {
+        Some(at) => lines.push(format!("A last look at {at} found no match.")),
+        None if lines.is_empty() && erased.files == 0 => {
+            lines.push("No file has a match.".to_owned());
+        }
+        None => {}
+    }
+    lines
 }

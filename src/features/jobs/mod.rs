@@ -1,8 +1,8 @@
-//! Jobs: showing and cancelling them, and handing those that are left to Spark to its workers.
-//! `running` has what icefront's own workers do to keep one.
+//! Jobs: showing and cancelling them, and in `spark`, handing some to Spark workers. The module `jobs` has
+//! what icefront's own workers do to keep one.
 
 pub mod cli;
-pub mod running;
+mod spark;
 pub mod types;
 
 use std::collections::BTreeSet;
@@ -11,20 +11,19 @@ use std::time::Duration;
 
 use icefront_core::access::Access;
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{Object, ObjectId, ObjectPath};
+use icefront_core::catalog::{Object, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
-use icefront_core::jobs::{Job, JobKind, JobLease, JobResult, JobStatus, Progress};
-use icefront_core::maintenance::TableReport;
+use icefront_core::jobs::{Job, JobKind, JobResult, Progress};
 use icefront_core::time::Millis;
 use icefront_index::{Index, JobFilter};
 use icefront_runtime::config::Config;
 use icefront_runtime::telemetry::METRICS;
 
-use self::running::{claim, count_end};
-use self::types::{Claim, ClaimedJob, JobDetails, JobList, JobReport, JobsQuery};
+use self::types::{Claim, JobDetails, JobList, JobReport, JobsQuery};
 use crate::authorize::{Authorizer, Call, System};
 use crate::components::Components;
+use crate::copies::Copies;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
 use crate::http::input::{Json, Nothing, Query};
@@ -33,7 +32,6 @@ use crate::http::input::{Json, Nothing, Query};
 const RETENTION: Duration = Duration::from_hours(14 * 24);
 /// Among how many waiting jobs a Spark worker's claim looks for one that it may run.
 const MAX_CANDIDATES: u32 = 1000;
-const MAX_ERROR_CHARS: usize = 1000;
 
 endpoints! {
     service: JobService,
@@ -46,10 +44,11 @@ endpoints! {
         handler: |service, request, query| service.list(request.call, query),
     }
 
-    /// Take a compaction that is left to Spark. Needs `TABLE_WRITE_DATA` on its table, which an
+    /// Take a compaction or a restricted copy that is left to Spark. Needs `TABLE_WRITE_DATA` on its table, which an
     /// executor need not have opened an operation for.
     ClaimJob {
         route: Post "/job-claims" as "claim_job",
+        kind: Secret,
         takes: Nothing,
         gives: OK Claim,
         handler: |service, request, ()| service.claim(request.call),
@@ -84,6 +83,7 @@ pub struct JobService {
     config: Arc<Config>,
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
+    copies: Arc<Copies>,
 }
 
 impl Service for JobService {
@@ -92,6 +92,7 @@ impl Service for JobService {
             config: components.config.clone(),
             index: components.index.clone(),
             authorizer: components.authorizer.clone(),
+            copies: components.copies.clone(),
         })
     }
 
@@ -189,112 +190,17 @@ impl JobService {
             }
         })
     }
-
-    async fn claim(&self, call: &Call) -> Result<Claim> {
-        let workspace_of = |access: &Access<'_>| {
-            access.audit_read(access.workspace);
-            Ok(access.workspace.id)
-        };
-        let (workspace, _) = self.authorizer.write(call, workspace_of).await?;
-        let kind = JobKind::SparkCompaction;
-        let waiting = self
-            .index
-            .claimable_jobs(kind, Some(workspace), MAX_CANDIDATES);
-        let waiting = waiting.await?;
-
-        let writable = |access: &Access<'_>| {
-            let of_job = |job: &'_ Job| Some((job.clone(), writable_table(access, job).ok()?));
-            let may_write = |job: &&Job| access.holds(job.on, Privilege::WriteData);
-            let jobs = waiting.iter().filter(may_write).filter_map(of_job);
-            Ok(jobs.take(10).collect::<Vec<_>>())
-        };
-        let decide = |access: &Access<'_>| access.without_operation_limit(writable);
-        let (jobs, _) = self.authorizer.write(call, decide).await?;
-
-        let term = self.config.worker.lease;
-        for (job, on) in jobs {
-            if let Some(lease) = claim(&self.index, &job, term).await? {
-                return Ok(Claim {
-                    job: Some(ClaimedJob {
-                        id: job.id,
-                        on,
-                        attempt: job.attempts + 1,
-                        lease: lease.token,
-                        lease_seconds: term.as_secs(),
-                    }),
-                });
-            }
-        }
-        Ok(Claim { job: None })
-    }
-
-    async fn report(&self, call: &Call, id: ObjectId, report: JobReport) -> Result<()> {
-        let job = self.find(call, id).await?;
-        let job = job.filter(|job| job.kind == JobKind::SparkCompaction);
-        let table = |access: &Access<'_>| {
-            access.audit_read(access.workspace);
-            writable_table(access, job.as_ref().ok_or_else(|| no_such_job(id))?)
-        };
-        let decide = |access: &Access<'_>| access.without_operation_limit(table);
-        let (object, _) = self.authorizer.write(call, decide).await?;
-
-        let lease = JobLease {
-            job: id,
-            token: report.lease,
-        };
-        let is_own = self.store_report(lease, object, report).await?;
-        let lost = "The job has been cancelled, or another worker has it";
-        is_own
-            .then_some(())
-            .ok_or_else(|| ErrorKind::Conflict.with(lost))
-    }
-
-    /// Returns false if the lease is no longer the job's.
-    async fn store_report(
-        &self,
-        lease: JobLease,
-        object: ObjectPath,
-        report: JobReport,
-    ) -> Result<bool> {
-        let progress = Progress {
-            tables: 1,
-            tables_done: (report.status == JobStatus::Done).into(),
-            step: "compacting in Spark".to_owned(),
-            ..Progress::default()
-        };
-        let error = match report.status {
-            JobStatus::Queued => return self.index.give_job_back(lease).await,
-            JobStatus::Running => {
-                let term = self.config.worker.lease;
-                return self.index.renew_job(lease, term, &progress, None).await;
-            }
-            JobStatus::Done => None,
-            JobStatus::Failed => {
-                let error = report.error.as_deref().unwrap_or("Spark gave no reason");
-                let printable = error.chars().filter(|c| !c.is_control() || *c == '\n');
-                Some(printable.take(MAX_ERROR_CHARS).collect::<String>())
-            }
-        };
-
-        let table = TableReport {
-            files_compacted: report.files_compacted,
-            bytes_compacted: report.bytes_compacted,
-            files_written: report.files_written,
-            error: error.clone(),
-            ..TableReport::of(object)
-        };
-        let tables = vec![table];
-        let error = error.as_deref();
-        let result = JobResult { tables };
-        let has_ended = self.index.end_job(lease, &progress, &result, error).await?;
-        if has_ended {
-            count_end(error);
-        }
-        Ok(has_ended)
-    }
 }
 
-fn details(access: &Access<'_>, job: Job) -> JobDetails {
+/// A job's figures and errors tell of its tables' own files, so a restricted manager gets none.
+fn details(access: &Access<'_>, mut job: Job) -> JobDetails {
+    if access.is_restricted_within(job.on) {
+        job.progress = Progress::default();
+        job.result = JobResult::default();
+        job.error = job
+            .error
+            .map(|_| "only a manager whom no restriction binds there is shown why".to_owned());
+    }
     let on = access.visible_by_id(job.on);
     JobDetails::new(job, on.map(|object| access.path(object)))
 }
@@ -315,11 +221,4 @@ fn require_managed<'j, 'a>(
     let is_managed = access.require(object, Privilege::Manage).is_ok();
     let job = job.filter(|_| is_managed).ok_or_else(|| no_such_job(id))?;
     Ok((job, object))
-}
-
-fn writable_table(access: &Access<'_>, job: &Job) -> Result<ObjectPath> {
-    let table = access.visible_by_id(job.on);
-    let table = table.filter(|table| access.require(*table, Privilege::WriteData).is_ok());
-    let table = table.ok_or_else(|| no_such_job(job.id))?;
-    Ok(ObjectPath(access.path(table)))
 }

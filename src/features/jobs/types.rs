@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
+use crate::copies::CopyOrder;
 use crate::http::query::Limit;
 
 #[derive(Serialize, Deserialize, IntoParams)]
@@ -85,8 +86,12 @@ pub struct Claim {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct ClaimedJob {
     pub id: ObjectId,
-    /// The table to compact.
+    pub kind: JobKind,
+    /// The table to compact, or to copy.
     pub on: ObjectPath,
+    /// Only a `spark-copy` has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy: Option<CopyOrder>,
     /// From 1.
     pub attempt: i64,
     /// What each report must give.
@@ -109,4 +114,6 @@ pub struct JobReport {
     pub bytes_compacted: u64,
     #[serde(default)]
     pub files_written: u64,
+    /// For a copy that is done, the manifest list that Spark has written.
+    pub manifest_list: Option<String>,
 }

@@ -53,6 +53,7 @@ pub struct Ledger {
 impl Command for Ledger {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         let query = LedgerQuery {
+            judged: false,
             on: self.dataset,
             unsettled: self.unsettled,
             before: self.page.before,

@@ -1,6 +1,6 @@
 //! Who wrote a table: its snapshots, joined to the ledger.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use icefront_core::access::{Access, Permit};
 use icefront_core::catalog::{CommitId, Kind, Totals};
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
-use icefront_core::ledger::LedgerEntry;
+use icefront_core::ledger::{CommitStatus, LedgerEntry};
 use icefront_core::operations::OperationId;
 use icefront_core::protocol::metadata::{History, Snapshot};
 use icefront_core::time::Millis;
@@ -18,6 +18,7 @@ use icefront_upstream::LoadOptions;
 use icefront_upstream::http::Reply;
 
 use super::LedgerService;
+use super::ancestry::Ancestry;
 use super::types::{HistoryQuery, Predecessor, TableHistory, WrittenSnapshot};
 use crate::authorize::Call;
 
@@ -84,12 +85,7 @@ pub async fn who_wrote(
         current_snapshot_id,
         ..
     } = loaded.metadata()?.metadata;
-    let mut parents: HashMap<_, _> = snapshots
-        .iter()
-        .map(|one| (one.snapshot_id, one.parent_snapshot_id))
-        .collect();
-    let main: HashSet<_> =
-        std::iter::successors(current_snapshot_id, |id| parents.remove(id)?).collect();
+    let ancestry = Ancestry::of(&snapshots, current_snapshot_id);
 
     snapshots.retain(|snapshot| only.is_none_or(|only| only == snapshot.snapshot_id));
     snapshots.sort_by_key(|snapshot| {
@@ -100,7 +96,11 @@ pub async fn who_wrote(
 
     // Who wrote a shared table is its provider's business.
     let is_own = !permit.is_shared();
-    let mut join = LedgerJoin::default();
+    let mut join = LedgerJoin {
+        written: Vec::new(),
+        unmatched: HashMap::new(),
+        ancestry,
+    };
     for snapshot in snapshots {
         let stamped = |key: &str| {
             snapshot
@@ -117,7 +117,7 @@ pub async fn who_wrote(
             snapshot_id: snapshot.snapshot_id.to_string(),
             at: Millis(snapshot.timestamp_ms).into(),
             current: current_snapshot_id == Some(snapshot.snapshot_id),
-            on_main: main.contains(&snapshot.snapshot_id),
+            on_main: None,
             change: snapshot.summary.get("operation").cloned(),
             rows: exact_rows.or(totals.rows),
             rows_exact: exact_rows.is_some(),
@@ -136,8 +136,8 @@ pub async fn who_wrote(
 
 /// Snapshots on their way to being joined to the ledger, which may have far more entries than the
 /// table has snapshots.
-#[derive(Default)]
 struct LedgerJoin {
+    ancestry: Ancestry,
     written: Vec<WrittenSnapshot>,
     /// The stamped snapshots whose entries have not been found yet, by snapshot id.
     unmatched: HashMap<i64, Unmatched>,
@@ -183,6 +183,9 @@ impl LedgerJoin {
     /// Fills in the snapshots that an entry added. It breaks once none is left to find.
     fn match_entry(&mut self, entry: &LedgerEntry) -> ControlFlow<()> {
         for added in &entry.evidence.snapshots {
+            if entry.status == CommitStatus::Committed {
+                self.ancestry.add_expired(added.id, added.parent);
+            }
             if let Some(unmatched) = self
                 .unmatched
                 .get(&added.id)
@@ -242,6 +245,10 @@ impl LedgerJoin {
             index
                 .visit_history(dataset, among, |entry| self.match_entry(&entry))
                 .await?;
+        }
+        let main = self.ancestry.main();
+        for written in &mut self.written {
+            written.on_main = written.snapshot_id.parse().ok().and_then(|id| main.has(id));
         }
         Ok(self.written)
     }

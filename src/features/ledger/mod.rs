@@ -1,5 +1,6 @@
 //! The ledger of commits, and the history of who wrote each of a table's snapshots.
 
+mod ancestry;
 pub mod cli;
 pub mod history;
 pub mod types;
@@ -62,6 +63,9 @@ impl Service for LedgerService {
 
 impl LedgerService {
     async fn list(&self, call: &Call, query: LedgerQuery) -> Result<CommitList> {
+        if query.judged && query.unsettled {
+            return Err(Error::bad_request("`judged` does not go with `unsettled`"));
+        }
         let before = query.before.as_deref().map(str::parse).transpose();
         let before = before.map_err(|_| Error::bad_request("`before` is not a commit's id"))?;
         let decide = |access: &Access<'_>| match require_managed(access, &query.on)? {
@@ -83,6 +87,7 @@ impl LedgerService {
         let filter = LedgerFilter {
             datasets,
             open_only: query.unsettled,
+            judged_only: query.judged,
             before,
             ..LedgerFilter::of(workspace, query.limit.0)
         };
@@ -92,7 +97,7 @@ impl LedgerService {
             Ok(CommitList {
                 commits: entries
                     .iter()
-                    .map(|entry| Commit::new(entry, access.path_of(entry.dataset)))
+                    .map(|entry| Commit::new(access, entry))
                     .collect(),
             })
         };

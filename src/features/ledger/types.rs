@@ -1,5 +1,6 @@
 //! The requests and answers of the routes for the ledger and a table's history.
 
+use icefront_core::access::Access;
 use icefront_core::catalog::{CommitId, Ident, ObjectId, ObjectPath};
 use icefront_core::ledger::{CommitStatus, IdSource, LedgerEntry};
 use icefront_core::operations::OperationId;
@@ -21,6 +22,10 @@ pub struct LedgerQuery {
     #[serde(default, deserialize_with = "query::flag")]
     #[param(default = false)]
     pub unsettled: bool,
+    /// Only those that an expectation judged.
+    #[serde(default, deserialize_with = "query::flag")]
+    #[param(default = false)]
+    pub judged: bool,
     /// The last id of the page before.
     pub before: Option<String>,
     #[serde(default)]
@@ -62,7 +67,11 @@ pub struct Commit {
 }
 
 impl Commit {
-    pub fn new(entry: &LedgerEntry, dataset: Option<Vec<String>>) -> Self {
+    /// A commit's checks and updates tell of its table's values and columns, so a restricted caller gets
+    /// none.
+    pub fn new(access: &Access<'_>, entry: &LedgerEntry) -> Self {
+        let dataset = access.path_of(entry.dataset);
+        let shown = Some(&entry.evidence).filter(|_| !access.is_restricted_within(entry.dataset));
         Self {
             id: entry.commit,
             dataset: dataset.map(ObjectPath),
@@ -80,8 +89,8 @@ impl Commit {
             executor: entry.executor_name.clone(),
             engine: entry.engine.clone(),
             change: entry.change.clone(),
-            updates: entry.evidence.updates.clone(),
-            checks: entry.evidence.checks.clone(),
+            updates: shown.map(|one| one.updates.clone()).unwrap_or_default(),
+            checks: shown.map(|one| one.checks.clone()).unwrap_or_default(),
             rebased: entry.evidence.rebase.is_some(),
             request_id: entry.request_id.clone(),
             created_at: entry.created_at.into(),
@@ -114,8 +123,9 @@ pub struct WrittenSnapshot {
     pub at: Time,
     pub current: bool,
     /// Whether it is the current snapshot or an ancestor of it. One that was rolled back, or is on a branch, is not.
-    #[serde(default)]
-    pub on_main: bool,
+    /// Null if snapshots in between have expired, and the ledger does not say.
+    #[schema(required)]
+    pub on_main: Option<bool>,
     #[schema(required)]
     pub change: Option<String>,
     /// In the whole table's data files.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 use icefront_core::access::Permit;
 use icefront_core::error::Result;
+use icefront_core::ledger::MAIN;
 use icefront_core::maintenance::{Expiry, MaintenanceOptions};
 use icefront_core::protocol::metadata::OtherFiles;
 use icefront_core::protocol::table_state::TableState;
@@ -37,7 +38,10 @@ impl Draft for ReplaceDraft<'_> {
         }
         // Writers may be waiting, so this has a request's priority and time.
         let files = self.files.for_table(self.permit);
-        let Some(snapshot) = files.snapshot_of(&mut self.replacement, table).await? else {
+        let Some(snapshot) = files
+            .snapshot_of(&mut self.replacement, table, MAIN)
+            .await?
+        else {
             return Ok(None);
         };
 
@@ -63,24 +67,30 @@ impl Draft for ExpiryDraft<'_> {
 
         let remove_ref = |name| json!({"action": "remove-snapshot-ref", "ref-name": name});
         let mut updates: Vec<_> = refs.iter().map(remove_ref).collect();
-        let others = self.other_files;
-        for (action, files) in [
-            ("remove-statistics", &others.statistics),
-            ("remove-partition-statistics", &others.partition_statistics),
-        ] {
-            let ids = files.iter().map(|file| file.snapshot_id);
-            let expiring = ids.filter(|id| snapshots.contains(id));
-            updates.extend(expiring.map(|id| json!({"action": action, "snapshot-id": id})));
-        }
-        if !snapshots.is_empty() {
-            updates.push(json!({"action": "remove-snapshots", "snapshot-ids": snapshots}));
-        }
+        updates.extend(expiry_updates(self.other_files, snapshots));
         Ok((!updates.is_empty()).then(|| body(table, table.refs.keys(), &updates)))
     }
 }
 
+/// The updates that remove some snapshots, and their statistics.
+pub(crate) fn expiry_updates(others: &OtherFiles, snapshots: &BTreeSet<i64>) -> Vec<Value> {
+    let mut updates = Vec::new();
+    for (action, files) in [
+        ("remove-statistics", &others.statistics),
+        ("remove-partition-statistics", &others.partition_statistics),
+    ] {
+        let ids = files.iter().map(|file| file.snapshot_id);
+        let expiring = ids.filter(|id| snapshots.contains(id));
+        updates.extend(expiring.map(|id| json!({"action": action, "snapshot-id": id})));
+    }
+    if !snapshots.is_empty() {
+        updates.push(json!({"action": "remove-snapshots", "snapshot-ids": snapshots}));
+    }
+    updates
+}
+
 /// A commit that requires the same table, with these refs where they are.
-fn body<'n>(
+pub(crate) fn body<'n>(
     table: &TableState,
     refs: impl IntoIterator<Item = &'n String>,
     updates: &[Value],

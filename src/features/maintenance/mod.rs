@@ -3,14 +3,12 @@
 //! | File | Its job |
 //! |---|---|
 //! | `survey` | keeps each table's figures, and queues a job where a setting reaches a table in need |
-//! | `imports` | keeps track of the tables that name another's files |
 //! | `worker` | claims jobs, and takes each through its tables |
 //! | `steps` | does, or plans, what one table needs |
 //! | `drafts` | makes the bodies of the commits |
 
 pub mod cli;
-mod drafts;
-mod imports;
+pub(crate) mod drafts;
 mod steps;
 mod survey;
 pub mod types;
@@ -21,19 +19,16 @@ use std::sync::Arc;
 use http::StatusCode;
 use icefront_core::access::{Access, Permit};
 use icefront_core::audit::{Effect, Verb};
-use icefront_core::catalog::{Object, ObjectId, ObjectKind, ObjectPath};
+use icefront_core::catalog::{Dataset, Object, ObjectId, ObjectKind, ObjectPath};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
-use icefront_core::jobs::{Job, JobKind, JobLease, Requester};
+use icefront_core::jobs::{Job, JobKind, Requester};
 use icefront_core::maintenance::{MaintenanceOptions, MaintenanceSetting, Overrides, TableReport};
 use icefront_core::snapshot::RecordWrite;
 use icefront_files::Files;
 use icefront_index::Index;
 use icefront_runtime::config::Config;
 use icefront_runtime::telemetry::METRICS;
-use parking_lot::Mutex;
-use tokio::sync::Notify;
-use tokio_util::task::TaskTracker;
 
 use self::steps::TableRun;
 use self::types::{
@@ -42,10 +37,13 @@ use self::types::{
 use crate::authorize::{Authorizer, Call, System};
 use crate::commit::Commits;
 use crate::components::Components;
+use crate::datasets::Datasets;
 use crate::features::service::Service;
 use crate::http::endpoint::{Reply, endpoints};
 use crate::http::input::{Json, Query};
 use crate::http::response;
+use crate::jobs::Workers;
+use crate::load::Loader;
 
 /// A plan reads every manifest of each table, while its caller waits.
 const MAX_PLANNED_TABLES: usize = 1000;
@@ -94,13 +92,10 @@ pub struct MaintenanceService {
     index: Arc<Index>,
     authorizer: Arc<Authorizer>,
     files: Arc<Files>,
+    loader: Arc<Loader>,
     commits: Arc<Commits>,
-    /// A stopping process waits for the commits that are counted here.
-    writes: TaskTracker,
-    /// Wakes this process's worker when a job is queued here.
-    job_queued: Notify,
-    /// The jobs that this process is running.
-    leases: Mutex<Vec<JobLease>>,
+    datasets: Arc<Datasets>,
+    workers: Arc<Workers>,
     /// One plan is made at a time, since each may take a job's memory.
     planning: tokio::sync::Mutex<()>,
 }
@@ -112,10 +107,10 @@ impl Service for MaintenanceService {
             index: components.index.clone(),
             authorizer: components.authorizer.clone(),
             files: components.files.clone(),
+            loader: components.loader.clone(),
             commits: components.commits.clone(),
-            writes: components.writes.clone(),
-            job_queued: Notify::new(),
-            leases: Mutex::default(),
+            datasets: components.datasets.clone(),
+            workers: components.workers.clone(),
             planning: tokio::sync::Mutex::default(),
         })
     }
@@ -225,7 +220,7 @@ impl MaintenanceService {
         };
         self.index.refresh().await?;
         let (job, _) = self.authorizer.write(call, decide).await?;
-        if self.index.open_requests(job.workspace).await? >= MAX_OPEN_REQUESTS {
+        if self.index.open_requests(job.kind, job.workspace).await? >= MAX_OPEN_REQUESTS {
             return Err(Error::forbidden(format!(
                 "A workspace has at most {MAX_OPEN_REQUESTS} jobs waiting. Is a worker running?"
             )));
@@ -238,7 +233,7 @@ impl MaintenanceService {
         })?;
         let events = call.events_to_store(Effect::Done);
         self.index.queue_job(&job, &events).await?;
-        self.job_queued.notify_one();
+        self.workers.wake(job.kind);
         Ok(job.id)
     }
 
@@ -256,7 +251,14 @@ impl MaintenanceService {
                      or see what each needs with `icefront usage`"
                 )));
             }
-            let permit = |table| access.permit(table, Privilege::Manage);
+            // A plan has a table's figures, and the paths of its files.
+            let permit = |table: &Arc<Dataset>| {
+                let permit = access.permit(table, Privilege::Manage)?;
+                if access.is_restricted(table) {
+                    return Err(access.refusal_of_restricted(table));
+                }
+                Ok(permit)
+            };
             tables
                 .into_iter()
                 .map(permit)
@@ -276,7 +278,10 @@ impl MaintenanceService {
 }
 
 /// Finds a table or a container of the caller's own workspace, which the caller must manage.
-fn require_maintainable<'a>(access: &Access<'a>, path: &ObjectPath) -> Result<Object<'a>> {
+pub(crate) fn require_maintainable<'a>(
+    access: &Access<'a>,
+    path: &ObjectPath,
+) -> Result<Object<'a>> {
     let object = access.object(path)?;
     access.require(object, Privilege::Manage)?;
     let is_received = access.receiving_schema(object).is_some()

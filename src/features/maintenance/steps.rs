@@ -16,7 +16,7 @@ use icefront_files::{Effort, FileError, TableFiles};
 use super::MaintenanceService;
 use crate::authorize::System;
 use crate::commit::{Draft, JobCommit};
-use crate::features::jobs::running::RunningJob;
+use crate::jobs::RunningJob;
 
 /// How often a step is begun anew after giving way to writers.
 const MAX_TRIES: usize = 5;
@@ -150,20 +150,16 @@ impl<'a> TableRun<'a> {
         table: &TableState,
         draft: &mut impl Draft,
     ) -> Result<bool> {
-        // A commit that is dropped half-way holds its table's lock until it is overdue.
-        let _not_cancelled = work.job.uninterrupted.lock().await;
-        let holding_up_a_stop = self.service.writes.token();
-        if self.service.writes.is_closed() {
-            drop(holding_up_a_stop);
-            return std::future::pending().await;
-        }
-
         let commit = JobCommit {
             job: &work.job.job,
             lease: work.job.lease,
             permit: self.permit,
             table,
         };
-        Box::pin(self.service.commits.commit_maintenance(&commit, draft)).await
+        let committing = Box::pin(self.service.commits.commit_maintenance(&commit, draft));
+        self.service
+            .workers
+            .uninterrupted(work.job, committing)
+            .await
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use icefront_core::access::Permit;
-use icefront_core::error::Result;
+use icefront_core::error::{ErrorKind, Result};
 use icefront_core::jobs::{Job, JobKind};
 use icefront_core::ledger::MAIN;
 use icefront_core::maintenance::{Figures, Usage};
@@ -15,7 +15,6 @@ use icefront_files::{Effort, Inventory, TableFiles};
 use icefront_index::{LedgerFilter, Surveyed};
 
 use super::MaintenanceService;
-use super::imports::table_permit;
 use crate::authorize::System;
 
 /// A table that changes rests for this many times as long as its last survey took, and as its last
@@ -74,8 +73,9 @@ impl MaintenanceService {
                 next: Millis::now() + MAX_PAUSE,
             };
 
-            if let Some(permit) = table_permit(system, due.dataset).await?
-                && let Err(error) = self.survey(system, &permit, &mut surveyed).await
+            let snapshot = system.fresh_snapshot().await?;
+            if let Some(table) = snapshot.kept_table(due.dataset)
+                && let Err(error) = self.survey(&system.permit(table), &mut surveyed).await
             {
                 tracing::warn!(dataset = %due.dataset, "a table was not surveyed: {error}");
                 surveyed.next = Millis::now() + PAUSE_AFTER_OUTAGE;
@@ -90,11 +90,12 @@ impl MaintenanceService {
     }
 
     /// An error is an outage.
-    async fn survey(&self, system: &System, permit: &Permit, found: &mut Surveyed) -> Result<()> {
+    async fn survey(&self, permit: &Permit, found: &mut Surveyed) -> Result<()> {
         let files = self.files.for_job(permit);
         let table = files.load_fresh().await?.state;
         let schedule = self.schedule(permit, &table).await?;
-        self.note_lenders(system, permit, &table, &schedule.usage)
+        self.datasets
+            .note_lenders(permit, &table, &schedule.usage)
             .await?;
         if !permit.dataset().lifecycle.is_live() {
             return Ok(());
@@ -171,7 +172,7 @@ impl MaintenanceService {
         let dataset = permit.dataset();
         let job = Job::new(JobKind::Maintenance, dataset.workspace, dataset.id);
         self.index.queue_job_once(&job).await?;
-        self.job_queued.notify_one();
+        self.workers.wake(job.kind);
         // The job's end makes the table due. This is for a job that is cancelled.
         Ok(Millis::now() + interval * INTERVALS_AFTER_FAILURE)
     }
@@ -210,13 +211,8 @@ impl MaintenanceService {
         })
     }
 
-    /// The snapshots that must not expire now, however old they are: those by which an unsettled
-    /// commit will be judged, and those that an append may have begun from.
-    pub(super) async fn pinned(
-        &self,
-        permit: &Permit,
-        table: &TableState,
-    ) -> Result<BTreeSet<i64>> {
+    /// The snapshots by which an unsettled commit will be judged.
+    pub(crate) async fn pinned_by_commits(&self, permit: &Permit) -> Result<BTreeSet<i64>> {
         let dataset = permit.dataset();
         let filter = LedgerFilter {
             datasets: vec![dataset.id],
@@ -231,6 +227,53 @@ impl MaintenanceService {
             }
         }
 
+        Ok(pinned)
+    }
+
+    /// For each branch of the catalog: where it began, and the snapshots by which its publish is told
+    /// to descend from `main`.
+    async fn pinned_by_branches(
+        &self,
+        permit: &Permit,
+        table: &TableState,
+    ) -> Result<BTreeSet<i64>> {
+        let mut pinned = BTreeSet::new();
+        for branch in permit.branches() {
+            let base = match permit.fork_of(branch) {
+                Some(fork) => fork.base,
+                None => match self
+                    .loader
+                    .revision_then(permit, table, branch.created_at)
+                    .await
+                {
+                    Err(lost) if lost.kind == ErrorKind::Gone => None,
+                    then => then?.head,
+                },
+            };
+            pinned.extend(base);
+            pinned.extend(
+                table
+                    .ancestry(table.head(&branch.ref_name()))
+                    .take_while(|id| Some(*id) != base),
+            );
+            pinned.extend(
+                table
+                    .ancestry(table.head(MAIN))
+                    .take_while(|id| table.have_same_rows(Some(*id), base)),
+            );
+        }
+        Ok(pinned)
+    }
+
+    /// The snapshots that must not expire now, however old they are: those by which an unsettled
+    /// commit will be judged, those that a branch needs, and those that an append may have begun from.
+    pub(super) async fn pinned(
+        &self,
+        permit: &Permit,
+        table: &TableState,
+    ) -> Result<BTreeSet<i64>> {
+        let mut pinned = self.pinned_by_commits(permit).await?;
+        pinned.extend(self.pinned_by_branches(permit, table).await?);
         let grace = self.config.maintenance.grace.min(WRITERS_GRACE);
         let history = table.ancestry(table.head(MAIN));
         for snapshot in history.map_while(|id| table.snapshots.get(&id)) {

@@ -1,60 +1,27 @@
 //! Claims jobs of maintenance, and takes each through its tables.
 
-use std::time::Duration;
-
 use icefront_core::catalog::{Kind, Object, ObjectId, ObjectPath};
 use icefront_core::error::Result;
 use icefront_core::jobs::{JobKind, JobResult};
 use icefront_core::maintenance::TableReport;
-use tokio::time::{sleep, timeout};
 
 use super::MaintenanceService;
 use super::steps::{TableRun, Work};
 use crate::authorize::System;
-use crate::features::jobs::running::{RunningJob, claim};
 
-/// Among how many waiting jobs a worker tries for one.
-const CANDIDATES: u32 = 8;
-/// How long a job waits before it asks again for a table that another job has.
-const CLAIM_PAUSE: Duration = Duration::from_millis(200);
 /// The most tables that a job's result has.
 const MAX_REPORTS: usize = 1000;
 
 impl MaintenanceService {
     /// Runs jobs until none is waiting, and then waits a while for another.
     pub async fn work(&self, system: &System) {
-        while let Ok(Some(running)) = self.claim_next().await {
-            self.leases.lock().push(running.lease);
+        while let Some(running) = self.workers.next(JobKind::Maintenance).await {
             let work = Work {
                 job: &running,
                 system,
             };
-            let term = self.config.worker.lease;
-            // If the Index cannot be told of its end, the job is run again.
-            let _ = running
-                .run(&self.index, term, self.maintain_all(work))
-                .await;
-            self.leases.lock().retain(|lease| *lease != running.lease);
+            self.workers.run(&running, self.maintain_all(work)).await;
         }
-        let _ = timeout(self.config.reconciler.interval, self.job_queued.notified()).await;
-    }
-
-    /// Queues the jobs again that a stopping process was running.
-    pub async fn give_jobs_back(&self) {
-        let leases = std::mem::take(&mut *self.leases.lock());
-        for lease in leases {
-            let _ = self.index.give_job_back(lease).await;
-        }
-    }
-
-    async fn claim_next(&self) -> Result<Option<RunningJob>> {
-        let kind = JobKind::Maintenance;
-        for job in self.index.claimable_jobs(kind, None, CANDIDATES).await? {
-            if let Some(lease) = claim(&self.index, &job, self.config.worker.lease).await? {
-                return Ok(Some(RunningJob::new(job, lease)));
-            }
-        }
-        Ok(None)
     }
 
     /// A table that fails does not stop the others. The error names the first.
@@ -112,10 +79,7 @@ impl MaintenanceService {
             return Ok(None);
         }
 
-        while !self.index.claim_table(work.job.lease, id).await? {
-            work.job.begin_step("waiting for another job", 0);
-            sleep(CLAIM_PAUSE).await;
-        }
+        self.workers.claim_table(work.job, id).await?;
         let report = Box::pin(TableRun::apply(self, &permit, work)).await;
         let error = report.error.as_deref();
         self.index.release_table(work.job.lease, id, error).await?;

@@ -3,7 +3,7 @@
 pub mod cli;
 pub mod tree;
 pub mod types;
-mod update;
+pub(super) mod update;
 
 use std::sync::Arc;
 

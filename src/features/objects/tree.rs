@@ -34,7 +34,7 @@ impl ObjectService {
             let page = children.by_ref().take(query.limit.0 as usize);
             let objects = page.map(|child| Child {
                 node: node(access, child),
-                privileges: access.held(child).iter().collect(),
+                privileges: access.usable(child).iter().collect(),
             });
             Ok(Children {
                 objects: objects.collect(),
@@ -59,7 +59,8 @@ impl ObjectService {
             let answer = ObjectDetails {
                 node: node(access, object),
                 on: access.path(object).into(),
-                privileges: held.iter().collect(),
+                privileges: access.usable(object).iter().collect(),
+                restricted: access.is_restricted(object),
                 properties: properties.filter(|_| held.has(Privilege::Browse)),
                 tags: Vec::new(),
                 columns: None,
@@ -71,14 +72,16 @@ impl ObjectService {
             let tags: Vec<_> = access.tags_on(object).cloned().collect();
             Ok((answer, held, tags))
         };
-        let (mut answer, held, tags) = self.authorizer.read(call, describe).await?;
+        let ((mut answer, held, tags), pinned) =
+            self.authorizer.read_and_pin(call, describe).await?;
 
         let is_dataset = answer.node.has_table.is_some();
         let mut fields = Vec::new();
         if is_dataset && held.has(Privilege::Browse) {
             let id = answer.node.id;
             let mut stored = self.index.details_of(&[id]).await?;
-            let details = stored.remove(&id).unwrap_or_default();
+            let mut details = stored.remove(&id).unwrap_or_default();
+            pinned.with_access(|access| access.hide_columns(id, &mut details))?;
             let columns = Column::all_in(&details);
             fields = Field::all_in(&columns);
             answer.columns = Some(columns.into_iter().map(object_column).collect());

@@ -179,6 +179,9 @@ pub struct ObjectDetails {
     pub on: ObjectPath,
     /// Those that the caller holds.
     pub privileges: Vec<Privilege>,
+    /// Whether a restriction binds the caller on this table. It then reads a copy, and gets no figures.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restricted: bool,
     /// Its own and its columns', with `BROWSE`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<NamedTag>,

@@ -177,7 +177,7 @@ fn updated_container(
 }
 
 /// Refuses a key under `icefront.` that means nothing to the gateway.
-fn check_property_key(key: &str) -> Result<()> {
+pub(crate) fn check_property_key(key: &str) -> Result<()> {
     let known = [Container::REBUILDS, Container::REBASE_APPENDS];
     if key.starts_with("icefront.") && !known.contains(&key) {
         return Err(Error::bad_request(format!(

@@ -91,7 +91,7 @@ impl Command for Operations {
             Self::Close { id } => remote.call_on(endpoint::CloseOperation, id, ()).await?,
         };
         Ok(output.show(&report, |report| {
-            columns!([report]; id, status, opener, executor, targets, inputs, once, lease_until, ended_at)
+            columns!([report]; id, status, opener, executor, targets, inputs, once, lease_until, ended_at, undone_by)
                 .print_as_lines();
             if !report.commits.is_empty() {
                 columns!(&report.commits; created_at, dataset, change, status, snapshot_ids).print_as_table();

@@ -24,6 +24,7 @@ use crate::authorize::{Authorizer, Call, System};
 use crate::components::Components;
 use crate::features::ledger::types::Commit;
 use crate::features::service::Service;
+use crate::features::undo::earlier::EarlierUndos;
 use crate::http::endpoint::endpoints;
 use crate::http::input::{Json, Nothing};
 
@@ -109,7 +110,7 @@ impl OperationService {
                     || access.manages(workspace)
                     || access.manages(entry.dataset)
             };
-            let commit = |entry: &LedgerEntry| Commit::new(entry, access.path_of(entry.dataset));
+            let commit = |entry: &LedgerEntry| Commit::new(access, entry);
             let commits: Vec<_> = entries.iter().rev().filter(is_shown).map(commit).collect();
             let is_party = operation
                 .as_ref()
@@ -123,7 +124,13 @@ impl OperationService {
                 None => OperationReport::label(id.clone(), commits),
             })
         };
-        self.authorizer.read(call, report).await
+        let report = self.authorizer.read(call, report).await?;
+        let undos = EarlierUndos::of(&self.index, workspace, id).await?;
+        Ok(OperationReport {
+            is_partly_undone: undos.latest.is_some() && !undos.is_complete,
+            undone_by: undos.latest,
+            ..report
+        })
     }
 
     async fn renew(
@@ -272,6 +279,8 @@ fn report_on(access: &Access<'_>, operation: &Operation, commits: Vec<Commit>) -
         opened_at: Some(operation.opened_at.into()),
         lease_until: Some(operation.lease_until.into()),
         ended_at: Some(operation.ended_at.map(Into::into)),
+        undone_by: None,
+        is_partly_undone: false,
         commits,
     }
 }

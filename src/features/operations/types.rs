@@ -63,6 +63,12 @@ pub struct OperationReport {
     pub lease_until: Option<Time>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<Option<Time>>,
+    /// Its latest undo, if that still holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undone_by: Option<OperationId>,
+    /// With `undone_by`: true if some of it may be left.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partly_undone: bool,
     /// Oldest first, and at most 1,000.
     pub commits: Vec<Commit>,
 }
@@ -80,6 +86,8 @@ impl OperationReport {
             opened_at: None,
             lease_until: None,
             ended_at: None,
+            undone_by: None,
+            is_partly_undone: false,
             commits,
         }
     }

@@ -71,6 +71,18 @@ impl PrincipalLookup {
         )))
     }
 
+    /// Returns whoever has a name, as a member of its local groups and of the named `groups`.
+    pub(crate) fn subject(
+        &self,
+        access: &Access<'_>,
+        name: &str,
+        groups: &[String],
+    ) -> Result<Caller> {
+        let (principal, _) = self.find(access, name)?;
+        self.check_can_sign_in(access, &principal)?;
+        self.assuming(access, Caller::from(&*principal), groups)
+    }
+
     /// Returns `subject` as a member of its local groups, and of the named `groups`.
     pub(crate) fn assuming(
         &self,

@@ -128,48 +128,65 @@ impl ResourceService {
     async fn create_volume(&self, call: &Call, request: NewVolume) -> Result<Placed> {
         let ident = Ident::from_path(&request.on)?;
         call.audit_intent([Verb::Create.alone().to(&ident)]);
-        let plan = |access: &Access<'_>| {
-            let schema = access.schema(&ident.namespace)?;
-            let id = ObjectId::generate();
-            let name = ident.name.parse()?;
+        self.authorizer
+            .change(call, |access| self.plan_volume(access, &request))
+            .await
+    }
 
-            // A name that is visibly taken is 409 before it is 403, and a hidden one after.
-            let name_is_free = access.refuse_duplicate_name(schema.id, &name, id);
-            if let Some(NameHolder::Visible(_)) = access.name_holder(schema, &ident.name, None) {
-                name_is_free.clone()?;
-            }
-            let writing = access.writing_in(schema, &ident.name)?;
-            writing.require(schema, Privilege::Create)?;
-            name_is_free?;
+    pub(crate) fn plan_volume(
+        &self,
+        access: &Access<'_>,
+        request: &NewVolume,
+    ) -> Result<Plan<Placed>> {
+        let ident = Ident::from_path(&request.on)?;
+        let schema = access.schema(&ident.namespace)?;
+        let id = ObjectId::generate();
+        let name = ident.name.parse()?;
 
-            let default = schema.folder_for(id);
-            let Some(location) = request.location.as_ref().or(default.as_ref()) else {
-                return Err(Error::bad_request(
-                    "Give the volume a `location`, since its schema has no `location` property",
-                ));
-            };
-            let location = Location::parse_chosen(location)?;
-            areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
-            self.storage.check_area(access, &location)?;
-            writing.reusable_remains_in(&location)?;
-            access.guards().check_volume(&location)?;
+        // A name that is visibly taken is 409 before it is 403, and a hidden one after.
+        let name_is_free = access.refuse_duplicate_name(schema.id, &name, id);
+        if let Some(NameHolder::Visible(_)) = access.name_holder(schema, &ident.name, None) {
+            name_is_free.clone()?;
+        }
+        let writing = access.writing_in(schema, &ident.name)?;
+        writing.require(schema, Privilege::Create)?;
+        name_is_free?;
 
-            let mut changes = access.writes_to_trim_remains(&location);
-            let mut volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
-            volume.id = id;
-            let (writes, answer) =
-                plan_create(access, volume, writing.opener(), request.comment.as_ref())?;
-            changes.extend(writes);
-            Ok((changes, answer))
+        let default = schema.folder_for(id);
+        let Some(location) = request.location.as_ref().or(default.as_ref()) else {
+            return Err(Error::bad_request(
+                "Give the volume a `location`, since its schema has no `location` property",
+            ));
         };
-        self.authorizer.change(call, plan).await
+        let location = Location::parse_chosen(location)?;
+        areas::check_chosen(&writing, Some(schema), schema.into(), &location)?;
+        self.storage.check_area(access, &location)?;
+        writing.reusable_remains_in(&location)?;
+        access.guards().check_volume(&location)?;
+
+        let mut changes = access.writes_to_trim_remains(&location);
+        let mut volume = Resource::new(schema, &ident.name, Definition::Volume { location })?;
+        volume.id = id;
+        let (writes, answer) =
+            plan_create(access, volume, writing.opener(), request.comment.as_ref())?;
+        changes.extend(writes);
+        Ok((changes, answer))
     }
 
     async fn create_credential(&self, call: &Call, request: NewCredential) -> Result<Placed> {
-        let define =
-            |access: &Access<'_>| self.authority(access, &request).map(Definition::Credential);
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
+        call.audit_intent([Verb::Create.alone().to(&request.name)]);
+        self.authorizer
+            .change(call, |access| self.plan_credential(access, &request))
             .await
+    }
+
+    pub(crate) fn plan_credential(
+        &self,
+        access: &Access<'_>,
+        request: &NewCredential,
+    ) -> Result<Plan<Placed>> {
+        let define = || self.authority(access, request).map(Definition::Credential);
+        plan_in_workspace(access, &request.name, request.comment.as_ref(), define)
     }
 
     /// Points a credential at another role or secret, for all that use it.
@@ -197,7 +214,18 @@ impl ResourceService {
     }
 
     async fn create_location(&self, call: &Call, request: NewLocation) -> Result<Placed> {
-        let define = |access: &Access<'_>| {
+        call.audit_intent([Verb::Create.alone().to(&request.name)]);
+        self.authorizer
+            .change(call, |access| self.plan_location(access, &request))
+            .await
+    }
+
+    pub(crate) fn plan_location(
+        &self,
+        access: &Access<'_>,
+        request: &NewLocation,
+    ) -> Result<Plan<Placed>> {
+        let define = || {
             references::refuse_password(&request.location)?;
             let location = Location::parse_chosen(&request.location)?;
             let (credential, authority) = find_credential(access, &request.credential)?;
@@ -211,12 +239,21 @@ impl ResourceService {
                 credential: credential.id,
             })
         };
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
-            .await
+        plan_in_workspace(access, &request.name, request.comment.as_ref(), define)
     }
 
     async fn create_connection(&self, call: &Call, request: NewConnection) -> Result<Placed> {
-        let define = |access: &Access<'_>| {
+        call.audit_intent([Verb::Create.alone().to(&request.name)]);
+        self.authorizer
+            .change(call, |access| Self::plan_connection(access, &request))
+            .await
+    }
+
+    pub(crate) fn plan_connection(
+        access: &Access<'_>,
+        request: &NewConnection,
+    ) -> Result<Plan<Placed>> {
+        let define = || {
             references::check_source(&request.system, &request.address)?;
             let credential = request
                 .credential
@@ -229,8 +266,7 @@ impl ResourceService {
                 credential: credential.map(|(credential, _)| credential.id),
             })
         };
-        self.create_in_workspace(call, &request.name, request.comment.as_ref(), define)
-            .await
+        plan_in_workspace(access, &request.name, request.comment.as_ref(), define)
     }
 
     async fn list_credentials(&self, call: &Call) -> Result<CredentialList> {
@@ -266,23 +302,6 @@ impl ResourceService {
             .await
     }
 
-    /// Creates a resource directly in the workspace, with the definition that `define` builds.
-    async fn create_in_workspace(
-        &self,
-        call: &Call,
-        name: &str,
-        comment: Option<&String>,
-        define: impl Fn(&Access<'_>) -> Result<Definition>,
-    ) -> Result<Placed> {
-        call.audit_intent([Verb::Create.alone().to(name)]);
-        let plan = |access: &Access<'_>| {
-            access.require(access.workspace, Privilege::Manage)?;
-            let resource = Resource::new(access.workspace, name, define(access)?)?;
-            plan_create(access, resource, &access.caller, comment)
-        };
-        self.authorizer.change(call, plan).await
-    }
-
     /// Reads the role or the secret that a credential is to point at.
     fn authority(&self, access: &Access<'_>, request: &NewCredential) -> Result<Authority> {
         let authority = references::authority(request.role.as_deref(), request.secret.as_deref())?;
@@ -291,6 +310,18 @@ impl ResourceService {
         }
         Ok(authority)
     }
+}
+
+/// Plans a resource directly in the workspace, with the definition that `define` builds.
+fn plan_in_workspace(
+    access: &Access<'_>,
+    name: &str,
+    comment: Option<&String>,
+    define: impl FnOnce() -> Result<Definition>,
+) -> Result<Plan<Placed>> {
+    access.require(access.workspace, Privilege::Manage)?;
+    let resource = Resource::new(access.workspace, name, define()?)?;
+    plan_create(access, resource, &access.caller, comment)
 }
 
 /// Returns the writes that add a resource, and the answer that describes it.

@@ -12,6 +12,7 @@ use icefront_core::undo::NameHistories;
 use icefront_index::LedgerFilter;
 
 use super::UndoService;
+use super::earlier::EarlierUndos;
 use crate::authorize::Call;
 
 const MAX_COMMITS: u32 = 10_000;
@@ -26,9 +27,24 @@ pub(super) struct Activity {
     /// Whether the Index has been recovered since the activity began, and so may lack some of what
     /// it and others did.
     pub spans_recovery: bool,
+    pub workspace: ObjectId,
+    /// What they have taken back is no longer in `committed` and `names`.
+    pub earlier_undos: EarlierUndos,
 }
 
 impl Activity {
+    /// Going back a second time would take back only what others have done since.
+    fn leave_out_what_is_undone(&mut self) {
+        let undone = &self.earlier_undos;
+        if undone.is_complete {
+            self.committed.clear();
+            self.names.clear();
+            self.spans_recovery = false;
+        }
+        self.committed
+            .retain(|table, _| !undone.tables.contains(table));
+    }
+
     /// Whether the caller took part in it, or may read one of its datasets.
     fn is_known_to(&self, access: &Access<'_>) -> bool {
         let mut datasets = self.committed.keys().chain(self.names.keys());
@@ -67,6 +83,8 @@ impl UndoService {
             committed,
             names,
             spans_recovery,
+            workspace,
+            earlier_undos: EarlierUndos::of(&self.index, workspace, id).await?,
         };
 
         self.index.refresh().await?;
@@ -79,10 +97,12 @@ impl UndoService {
                 return Err(ErrorKind::NotFound.with(format!("Operation does not exist: {id}")));
             }
             access.audit_read(access.workspace);
-            let draft = access.plan_names(&activity.names, partial)?;
-            Ok((draft, access.workspace.warehouse.clone()))
+            Ok(access.workspace.warehouse.clone())
         };
-        let (draft, warehouse) = self.authorizer.read(call, find).await?;
+        let warehouse = self.authorizer.read(call, find).await?;
+        activity.leave_out_what_is_undone();
+        let plan = |access: &Access<'_>| access.plan_names(&activity.names, partial);
+        let draft = self.authorizer.read(call, plan).await?;
 
         self.check_size_and_settled(id, &activity.committed)?;
         self.check_undrops(&draft, &mut activity.names).await?;

@@ -77,6 +77,9 @@ impl Command for Undo {
 }
 
 fn show_plan(plan: &UndoReport) {
+    if let Some(earlier) = &plan.undone_by {
+        print(&format!("It has had an undo already, {earlier}."));
+    }
     if plan.changes_nothing() {
         print("No name, branch or tag has to go back.");
     }

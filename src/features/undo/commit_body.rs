@@ -1,11 +1,11 @@
 //! The commits that an undo sends, in the shapes of the Iceberg REST specification.
 
-use std::collections::BTreeMap;
-
 use icefront_core::catalog::Ident;
 use icefront_core::protocol::table_state::{Ref, TableState};
 use serde::Serialize;
 use uuid::Uuid;
+
+use crate::commit::EmptySnapshot;
 
 /// Where one ref goes back to.
 pub(super) struct RestoredRef {
@@ -53,7 +53,7 @@ enum Requirement {
 )]
 pub(super) enum Update {
     AddSnapshot {
-        snapshot: NewSnapshot,
+        snapshot: EmptySnapshot,
     },
     SetSnapshotRef {
         ref_name: String,
@@ -63,23 +63,6 @@ pub(super) enum Update {
     RemoveSnapshotRef {
         ref_name: String,
     },
-}
-
-#[derive(Clone, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) struct NewSnapshot {
-    pub snapshot_id: i64,
-    pub parent_snapshot_id: Option<i64>,
-    pub sequence_number: i64,
-    pub timestamp_ms: i64,
-    pub manifest_list: String,
-    pub schema_id: Option<i64>,
-    pub summary: BTreeMap<&'static str, &'static str>,
-    /// Set only for a table with row lineage, as `added_rows` is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_row_id: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub added_rows: Option<u64>,
 }
 
 impl TableChange {

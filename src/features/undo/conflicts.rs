@@ -27,10 +27,13 @@ pub(super) fn check(id: &OperationId, request: &Undo, report: &UndoReport) -> Re
         ));
     }
 
-    if request
-        .plan
-        .as_ref()
-        .is_some_and(|seen| *seen != report.plan)
+    // Whoever has lost the answer to an undo sends its plan again.
+    let is_done = report.undone_by.is_some() && report.changes_nothing();
+    if !is_done
+        && request
+            .plan
+            .as_ref()
+            .is_some_and(|seen| *seen != report.plan)
     {
         reasons.push("The plan has changed since it was shown. Look at it again.".to_owned());
     }

@@ -8,6 +8,7 @@ mod authorize;
 pub mod cli;
 mod commit_body;
 mod conflicts;
+pub(super) mod earlier;
 mod empty;
 mod names;
 mod plan;
@@ -112,6 +113,7 @@ impl UndoService {
         let digest = Digest::of(&[to_json(&(&tables, &moves, &impossible)).as_bytes()]);
         let mut report = UndoReport {
             id: None,
+            undone_by: activity.earlier_undos.latest.clone(),
             tables,
             names: moves,
             atomic,
@@ -128,8 +130,15 @@ impl UndoService {
             own_id: format!("undo-{}", OperationId::generate()).parse()?,
             undone_id: id.clone(),
         };
+        self.index
+            .begin_undo(activity.workspace, &marker.own_id, id)
+            .await?;
         self.apply(call, &marker, plans, &names, histories, in_one_commit)
             .await?;
+        if report.impossible.is_empty() {
+            // Without this the undo counts as a partial one, and the ledger has what it did.
+            let _ = self.index.complete_undo(&marker.own_id).await;
+        }
         report.id = Some(marker.own_id);
         Ok(report)
     }

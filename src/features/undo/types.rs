@@ -28,6 +28,9 @@ pub struct UndoReport {
     /// The undo's own id in the ledger, by which it can be undone. Null if nothing was changed.
     #[schema(required)]
     pub id: Option<OperationId>,
+    /// An earlier undo of the operation that still holds. What that took back is not in this plan.
+    #[schema(required)]
+    pub undone_by: Option<OperationId>,
     /// A row for each ref that goes back.
     pub tables: Vec<UndoneRef>,
     /// A row for each table or view that is dropped, renamed or undropped.

@@ -1,4 +1,5 @@
-//! The token endpoint: client credentials, and the token exchange that Java refreshes with.
+//! The token endpoint: client credentials, and the token exchange, by which Java refreshes
+//! its token and an executor acts for a user.
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use super::headers::credentials;
 use super::{Api, Request};
-use crate::auth::ClientCredentials;
+use crate::auth::{ClientCredentials, TokenRequest};
 use crate::http::response;
 use crate::http::response::Response;
 use crate::server::peer::Peer;
@@ -34,10 +35,10 @@ impl Api {
         };
         response::with_no_store(match issue.await {
             // Without `expires_in` and `issued_token_type`, Java stops refreshing.
-            Ok(token) => response::ok(&json!({
-                "access_token": token,
+            Ok(issued) => response::ok(&json!({
+                "access_token": issued.token,
                 "token_type": "bearer",
-                "expires_in": self.components.config.auth.token_lifetime.as_secs(),
+                "expires_in": issued.expires_in.as_secs(),
                 "issued_token_type": ACCESS_TOKEN_TYPE,
             })),
             Err(error) => oauth_error(&error),
@@ -48,7 +49,7 @@ impl Api {
 /// Reads what the client presents for a token, from the form or from Basic authentication.
 ///
 /// Any scope is accepted: each client asks for its own, and grants decide what a token can do.
-fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<ClientCredentials> {
+fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<TokenRequest> {
     // The usual error would quote the value, which may be a secret.
     let field = |name| {
         form.get(name)
@@ -70,11 +71,14 @@ fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<ClientCreden
         _ => None,
     };
 
-    let presented = match field("grant_type")?.as_deref() {
-        Some("client_credentials") => secret,
-        // Once its token has expired, Java sends it with the client's secret beside it.
+    let (client, subject_token) = match field("grant_type")?.as_deref() {
+        Some("client_credentials") => (secret, None),
         Some(TOKEN_EXCHANGE_GRANT) => {
-            secret.or(field("subject_token")?.map(ClientCredentials::Token))
+            let subject_token = field("subject_token")?;
+            match secret.or(field("actor_token")?.map(ClientCredentials::Token)) {
+                None => (subject_token.map(ClientCredentials::Token), None),
+                actor => (actor, subject_token),
+            }
         }
         Some(_) => {
             return Err(ErrorKind::Unsupported
@@ -82,9 +86,13 @@ fn read_credentials(headers: &HeaderMap, form: Query<'_>) -> Result<ClientCreden
         }
         None => return Err(Error::bad_request("`grant_type` is missing from the form")),
     };
-    presented.ok_or_else(|| {
+    let client = client.ok_or_else(|| {
         ErrorKind::Unauthenticated
             .with("Send `client_id` and `client_secret`, in the form or as Basic")
+    })?;
+    Ok(TokenRequest {
+        client,
+        subject_token,
     })
 }
 

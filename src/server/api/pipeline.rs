@@ -11,6 +11,7 @@ use http::{HeaderMap, request};
 use icefront_core::access::Scope;
 use icefront_core::catalog::Kind;
 use icefront_core::error::{Blame, Error, ErrorKind, Result};
+use icefront_core::mounts::At;
 use icefront_core::operations::OperationId;
 use icefront_core::principals::Identity;
 use icefront_core::protocol::json::Body;
@@ -225,7 +226,14 @@ impl Api {
         trace: Arc<Trace>,
         body: &Body,
     ) -> Result<Call> {
+        // What such a change leaves, such as a secret or a webhook, would outlast the token.
+        if matches!((route, &identity), (Route::Admin(_), Identity::Acting(_))) && route.writes() {
+            return Err(Error::forbidden(
+                "A token that acts for a user is for engines, and changes nothing through the admin API",
+            ));
+        }
         let params = route.params(head.uri.path());
+        let (prefix, at) = At::split_prefix(params.raw(&["{prefix}"]));
         let scope = match route {
             Route::Admin(_) => Scope::Named {
                 workspace: params.text("{workspace}")?,
@@ -234,10 +242,10 @@ impl Api {
             Route::Iceberg(Iceberg::Config) => {
                 iceberg::requested_scope(Query(head.uri.query().unwrap_or_default()))?
             }
-            _ => Scope::from_prefix(params.raw(&["{prefix}"])),
+            _ => Scope::from_prefix(prefix),
         };
         let label = self.operation_label(&head.headers);
-        let call = Call::new(identity, scope, route.spec().name, head, label, trace);
+        let call = Call::new(identity, scope, route.spec().name, head, label, trace).mounted(at);
         Ok(if route.writes() {
             call.into_write(body.bytes())
         } else {

@@ -16,7 +16,7 @@ use icefront_upstream::{SignerRoute, Warehouse};
 use self::expiry::cache_until;
 use self::filter::filter;
 use self::render::RenderedSettings;
-use super::allowed::{SIGNER_ENDPOINTS, enables_signing, has_keys};
+use super::allowed::{PLANNING_MODE, SIGNER_ENDPOINTS, enables_signing, has_keys};
 use super::mode::StorageMode;
 
 /// One dataset's storage settings, in one mode.
@@ -44,7 +44,14 @@ impl StorageAccess {
         given: StorageSettings,
         warehouse: &Warehouse,
     ) -> Self {
-        let filtered = filter(mode, given, warehouse);
+        let mut filtered = filter(mode, given, warehouse);
+        // The upstream knows nothing of a copy's files, so it cannot plan their scan. That is said
+        // only where the upstream names a mode, since DuckDB takes any setting for keys to S3.
+        let is_copy = permit.dataset().lifecycle.as_copy().is_some();
+        if is_copy && filtered.hints.contains_key(PLANNING_MODE) {
+            let config = &mut filtered.settings.config;
+            config.insert(PLANNING_MODE.into(), "client".into());
+        }
         Self {
             dataset: permit.dataset().clone(),
             workspace: permit.workspace(),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use icefront_core::catalog::{Digest, Location, Properties};
+use icefront_core::mounts::At;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::loaded::Credential;
 use icefront_core::protocol::path::encode;
@@ -21,6 +22,7 @@ const MAX_HOST_BYTES: usize = 260;
 pub struct RenderedSettings {
     host: Box<str>,
     came_by_tls: bool,
+    at: Option<At>,
     /// The fields `config` and `storage-credentials`, from a leading comma to the closing brace.
     pub tail: Bytes,
     /// A digest of `tail`, for the answer's ETag.
@@ -33,23 +35,25 @@ impl StorageAccess {
         if let Some(last) = self.rendered.load_full()
             && *last.host == *origin.host
             && last.came_by_tls == origin.came_by_tls
+            && last.at == origin.at
         {
             return last;
         }
 
-        let base_url = origin.base_url(server);
         let first_entry = self.settings.credentials.first();
-        let config = to_json(&self.with_addresses(&self.settings.config, &base_url, first_entry));
+        let config =
+            to_json(&self.with_addresses(&self.settings.config, server, origin, first_entry));
         let tail = if first_entry.is_none() {
             format!(r#","config":{config}}}"#)
         } else {
-            let credentials = to_json(&self.credentials(&base_url));
+            let credentials = to_json(&self.credentials(server, origin));
             format!(r#","config":{config},"storage-credentials":{credentials}}}"#)
         };
 
         let rendered = Arc::new(RenderedSettings {
             host: origin.host.into(),
             came_by_tls: origin.came_by_tls,
+            at: origin.at,
             digest: Digest::of(&[tail.as_bytes()]),
             tail: tail.into(),
         });
@@ -59,15 +63,19 @@ impl StorageAccess {
         rendered
     }
 
-    /// The entries of `storage-credentials`, with the gateway's addresses under `base_url`.
-    pub(in crate::storage) fn credentials(&self, base_url: &str) -> Vec<Credential> {
+    /// The entries of `storage-credentials`, with the gateway's addresses.
+    pub(in crate::storage) fn credentials(
+        &self,
+        server: &config::Server,
+        origin: Origin<'_>,
+    ) -> Vec<Credential> {
         let mut entries = self.settings.credentials.clone();
         // Some upstreams put keys in `config` alone, and the answer to a refresh has no such field.
         if entries.is_empty() {
             entries.extend(self.config_as_credential());
         }
         for entry in &mut entries {
-            entry.config = self.with_addresses(&entry.config, base_url, Some(entry));
+            entry.config = self.with_addresses(&entry.config, server, origin, Some(entry));
         }
         entries
     }
@@ -96,10 +104,12 @@ impl StorageAccess {
     fn with_addresses(
         &self,
         settings: &Properties,
-        base_url: &str,
+        server: &config::Server,
+        origin: Origin<'_>,
         entry: Option<&Credential>,
     ) -> Properties {
-        let workspace = self.workspace;
+        let base_url = origin.base_url(server);
+        let mount = format!("{}{}", self.workspace, At::suffix(origin.at));
         let dataset = self.dataset.id.0;
         let mut settings = settings.clone();
 
@@ -115,15 +125,14 @@ impl StorageAccess {
                 .keys()
                 .any(|name| name.starts_with(store.expires_at))
             {
-                let url =
-                    format!("{base_url}/v1/{workspace}/datasets/{dataset}/credentials{query}");
+                let url = format!("{base_url}/v1/{mount}/datasets/{dataset}/credentials{query}");
                 settings.insert(store.endpoint.to_owned(), url);
             }
         }
 
         if self.uses_signing {
             for prefix in ["s3.signer", "signer"] {
-                let endpoint = format!("v1/{workspace}/aws/s3/sign");
+                let endpoint = format!("v1/{mount}/aws/s3/sign");
                 settings.insert(format!("{prefix}.uri"), format!("{base_url}/"));
                 settings.insert(format!("{prefix}.endpoint"), endpoint);
             }

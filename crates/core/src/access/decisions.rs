@@ -19,6 +19,14 @@ impl<'a> Access<'a> {
         self.record_on(object.into(), None, AccessOutcome::Allowed);
     }
 
+    /// Runs `ask`, and forgets the decisions that it makes. It is for a listing that says what the caller
+    /// could do, and does none of it.
+    pub fn without_audit(&self, ask: impl FnOnce()) {
+        let made_before = self.decisions.borrow().len();
+        ask();
+        self.decisions.borrow_mut().truncate(made_before);
+    }
+
     /// Records a decision on an object. For an executor, it names the operation and its opener.
     pub(crate) fn record_on(
         &self,
@@ -54,8 +62,10 @@ impl<'a> Access<'a> {
     ) {
         let decision = Decision {
             workspace: self.workspace.id,
-            principal: self.caller.name.clone(),
-            on_behalf_of: operation.map(|operation| operation.opener.name.clone()),
+            principal: self.caller.sender().name.clone(),
+            on_behalf_of: self
+                .caller
+                .on_behalf_of(operation.map(|operation| &operation.opener)),
             subject,
             privilege,
             outcome,

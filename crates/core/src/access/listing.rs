@@ -26,8 +26,14 @@ impl<'a> Access<'a> {
         parent: &'a Arc<Container>,
         after: Option<&'a str>,
     ) -> Box<dyn Iterator<Item = Object<'a>> + 's> {
+        if self.mount.is_some() && self.snapshot.share_at(parent.id).is_none() {
+            return Box::new(
+                self.mounted_children(parent, after)
+                    .filter(|child| self.sees(*child)),
+            );
+        }
         let children = self.children_by_grants(parent, after);
-        if self.is_executor() {
+        if self.is_executor() || self.caller.executor.is_some() {
             Box::new(children.filter(|child| self.sees(*child)))
         } else {
             children
@@ -45,7 +51,8 @@ impl<'a> Access<'a> {
 
         if browses_parent && let Some(share) = self.snapshot.share_at(parent.id) {
             self.last_received.set(parent.id);
-            return self.snapshot.shared_tables(share, after);
+            let tables = self.snapshot.shared_tables(share, after);
+            return Box::new(tables.filter(|table| self.keeps_in_place(*table)));
         }
         if !browses_parent && parent.level == Level::Schema {
             return Box::new(self.children_held(parent, after));
@@ -122,7 +129,9 @@ impl<'a> Access<'a> {
             .map(|(_, dataset)| dataset);
         let dropped =
             unsettled.filter_map(|dataset| Some((dataset, dataset.lifecycle.as_dropped()?)));
-        dropped.filter(|(dataset, _)| self.held(*dataset).has(Privilege::Manage))
+        dropped.filter(|(dataset, _)| {
+            dataset.branch.is_none() && self.held(*dataset).has(Privilege::Manage)
+        })
     }
 
     /// Looks up a dropped dataset by id. It is visible only to its managers.
@@ -130,6 +139,7 @@ impl<'a> Access<'a> {
         if let Some(dataset) = self.snapshot.dataset(id)
             && dataset.lifecycle.as_dropped().is_some()
             && dataset.workspace == self.workspace.id
+            && dataset.branch.is_none()
             && self.require(dataset, Privilege::Manage).is_ok()
         {
             return Ok(dataset);
@@ -142,6 +152,9 @@ impl<'a> Access<'a> {
     pub fn live_dataset(&self, id: ObjectId) -> Result<Option<&'a Arc<Dataset>>> {
         let found = self.snapshot.dataset(id);
         match found.filter(|dataset| dataset.lifecycle.holds_name()) {
+            Some(own) if own.branch.is_some() => Err(ErrorKind::Conflict.with(
+                "This concerns a table that only a branch has. Drop it there, or drop the branch",
+            )),
             Some(hidden) if !self.sees(hidden.into()) => Err(self.hidden_dataset_error(hidden)),
             found => Ok(found),
         }
@@ -149,7 +162,7 @@ impl<'a> Access<'a> {
 
     /// Records and returns the refusal of a change that concerns a dataset which the caller may not
     /// see. The error does not name the dataset.
-    pub(crate) fn hidden_dataset_error(&self, hidden: &Arc<Dataset>) -> Error {
+    pub fn hidden_dataset_error(&self, hidden: &Arc<Dataset>) -> Error {
         self.record_decision(
             self.subject(hidden.into()),
             None,
@@ -166,7 +179,10 @@ impl<'a> Access<'a> {
     pub fn dropped_containing(&self, file: &Location, kind: Kind) -> Option<&'a Arc<Dataset>> {
         let mut holders = self.snapshot.usable_claimants_of(file);
         holders.find(|old| {
-            old.lifecycle.as_dropped().is_some() && old.kind == kind && self.manages(old.id)
+            old.lifecycle.as_dropped().is_some()
+                && old.branch.is_none()
+                && old.kind == kind
+                && self.manages(old.id)
         })
     }
 
@@ -191,7 +207,12 @@ impl<'a> Access<'a> {
     /// When the caller staged a dataset. `None` if it is not one of the caller's stages.
     fn staged_by_caller_at(&self, dataset: &Dataset) -> Option<Millis> {
         match &dataset.lifecycle {
-            Lifecycle::Staged(stage) if stage.by == self.caller.id => Some(stage.since),
+            Lifecycle::Staged(stage)
+                if stage.by == self.caller.id
+                    && dataset.branch == self.mounted_branch().map(|branch| branch.id) =>
+            {
+                Some(stage.since)
+            }
             _ => None,
         }
     }

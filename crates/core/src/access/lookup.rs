@@ -61,8 +61,24 @@ impl<'a> Access<'a> {
             .filter(|found| matches!(found, Object::Dataset(dataset) if dataset.kind == kind));
         match self.if_visible(found, || ident.path().map(str::to_owned).collect())? {
             Some(Object::Dataset(dataset)) => Ok(dataset),
+            _ if self.is_lost(ident) => Err(kind.not_found(format_args!(
+                "{ident} was there, and has been purged or is no longer kept"
+            ))),
             _ => Err(self.with_namespace_hint(kind.not_found(ident), &ident.namespace)),
         }
+    }
+
+    /// Whether the mount has a name for a dataset that is gone for good.
+    fn is_lost(&self, ident: &Ident) -> bool {
+        let Some(Object::Container(schema)) = self
+            .mount
+            .and_then(|_| self.resolve(ident.namespace.iter().map(String::as_str)))
+        else {
+            return false;
+        };
+        self.lost_names(schema)
+            .iter()
+            .any(|name| fold(name.as_str()) == fold(&ident.name))
     }
 
     /// Looks up an object by its id, if the caller may see it.
@@ -95,7 +111,7 @@ impl<'a> Access<'a> {
     /// The object that has this name in `parent`, whether or not the caller may see it. A shared
     /// table is found only through a schema that the caller may see.
     pub(crate) fn child(&self, parent: &Arc<Container>, name: &str) -> Option<Object<'a>> {
-        if let Some(child) = self.snapshot.child(parent, name) {
+        if let Some(child) = self.holder_of(parent, name) {
             return Some(child);
         }
 
@@ -105,7 +121,9 @@ impl<'a> Access<'a> {
             return None;
         }
         self.last_received.set(parent.id);
-        self.snapshot.shared_table(share, name)
+        self.snapshot
+            .shared_table(share, name)
+            .filter(|table| self.keeps_in_place(*table))
     }
 
     /// Returns `found` if the caller may see it. Otherwise the caller gets the same `None` for a
@@ -137,7 +155,7 @@ impl<'a> Access<'a> {
     /// That schema is in no listing of namespaces, since DuckDB has its own of that name.
     pub fn information_schema(&self, names: &[String]) -> Option<Vec<String>> {
         let (last, parent) = names.split_last()?;
-        if fold(last) != Container::INFORMATION_SCHEMA {
+        if fold(last) != Container::INFORMATION_SCHEMA || self.mount.is_some() {
             return None;
         }
         let catalog = self.container(parent).ok()?;

@@ -24,5 +24,6 @@ mod writing;
 pub use self::names::NameHolder;
 pub use self::permit::Permit;
 pub use self::scope::{Scope, identify, member_of};
+pub use self::storage::DROPPER_GRACE;
 pub use self::view::Access;
 pub use self::writing::WriteAccess;

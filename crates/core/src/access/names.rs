@@ -36,7 +36,7 @@ impl<'a> Access<'a> {
         name: &str,
         own: Option<ObjectId>,
     ) -> Option<NameHolder<'a>> {
-        let holder = self.snapshot.child(parent, name)?;
+        let holder = self.holder_of(parent, name)?;
         if Some(holder.id()) == own {
             None
         } else if self.sees(holder) {
@@ -80,9 +80,10 @@ impl<'a> Access<'a> {
         found
     }
 
-    /// Whether a container has no children, visible or hidden.
+    /// Whether a container has no children: visible, hidden or on a branch.
     pub fn is_empty(&self, container: &Container) -> bool {
         self.snapshot.children(container, None).next().is_none()
+            && self.branch_using(container).is_none()
     }
 
     /// The dataset of this kind and name, if the caller may see it.
@@ -129,7 +130,7 @@ impl<'a> Access<'a> {
 
     /// Refuses a new dataset with 409 if anything has the name, without saying what.
     pub fn refuse_taken(&self, schema: &Arc<Container>, name: &str, kind: Kind) -> Result<()> {
-        match self.snapshot.child(schema, name) {
+        match self.holder_of(schema, name) {
             Some(_) => Err(self.name_taken(schema, name, kind.title())),
             None => Ok(()),
         }

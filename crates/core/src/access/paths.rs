@@ -10,7 +10,7 @@ impl<'a> Access<'a> {
     pub fn path(&self, object: Object<'_>) -> Vec<String> {
         match self.receiving_schema(object) {
             Some(schema) => self.snapshot.path_in(schema, object.name()),
-            None if object.workspace() == self.workspace.id => self.snapshot.path(object),
+            None if object.workspace() == self.workspace.id => self.mounted_path(object),
             None => Vec::new(),
         }
     }

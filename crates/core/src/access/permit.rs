@@ -5,6 +5,8 @@ use std::sync::Arc;
 use crate::catalog::{Container, Dataset, ObjectId};
 use crate::feed::{Actor, ChangeType, FeedEntry};
 use crate::grants::{Privilege, Privileges};
+use crate::mounts::At;
+use crate::restrictions::Restricted;
 use crate::snapshot::{IndexSnapshot, RecordWrite, Version};
 use crate::tags::Tag;
 use crate::time::Millis;
@@ -26,6 +28,10 @@ pub struct Permit {
     received_in: Option<Arc<Container>>,
     /// Who is making the change. Only a permit to change something has one.
     pub(crate) actor: Option<Arc<Actor>>,
+    /// What a restricted reader gets in place of the table.
+    pub(crate) restricted: Option<Arc<Restricted>>,
+    /// The time or the branch that the caller's mount shows.
+    pub(crate) at: Option<At>,
 }
 
 impl Permit {
@@ -45,6 +51,8 @@ impl Permit {
             mount_depth,
             received_in: received_in.cloned(),
             actor: None,
+            at: None,
+            restricted: None,
         }
     }
 
@@ -76,6 +84,16 @@ impl Permit {
         };
         Self {
             dataset: Arc::new(planned),
+            ..self.clone()
+        }
+    }
+
+    /// A permit for the same caller on one of this table's restricted copies.
+    pub(crate) fn for_copy(&self, copy: &Arc<Dataset>, privilege: Privilege) -> Self {
+        Self {
+            dataset: copy.clone(),
+            held: privilege.with_implied(),
+            restricted: None,
             ..self.clone()
         }
     }

@@ -26,12 +26,14 @@ macro_rules! quotas {
         #[serde(default, deny_unknown_fields)]
         pub struct Quotas {
             pub memory: ByteSize,
+            /// The most restricted copies of one table, for one workspace's readers.
+            pub copies: usize,
             $(pub $setting: usize,)+
         }
 
         impl Default for Quotas {
             fn default() -> Self {
-                Self { memory: ByteSize::gib(1), $($setting: $default,)+ }
+                Self { memory: ByteSize::gib(1), copies: 32, $($setting: $default,)+ }
             }
         }
 
@@ -54,6 +56,8 @@ quotas! {
     principals = 100_000, counted by PRINCIPALS;
     shares = 10_000, counted by SHARES;
     rules = 100, counted by RULES;
+    restrictions = 100, counted by RESTRICTIONS;
+    branches = 100, counted by BRANCHES;
     webhooks = 100, counted by WEBHOOKS;
     tags = 1000, counted by TAGS;
     operations = 10_000, counted by OPERATIONS;
@@ -254,6 +258,36 @@ const RULES: Counter<ObjectId> = Counter {
         _ => None,
     },
     count: |snapshot, object| snapshot.rules_on(object).len(),
+};
+
+const RESTRICTIONS: Counter<ObjectId> = Counter {
+    what: "restrictions on one object",
+    growth: |snapshot, write| match write {
+        RecordWrite::Restriction(new)
+            if snapshot
+                .restriction(new.id)
+                .is_none_or(|old| old.on != new.on) =>
+        {
+            Some((new.on, 1))
+        }
+        RecordWrite::RemoveRestriction(id) => snapshot.restriction(*id).map(|old| (old.on, -1)),
+        _ => None,
+    },
+    count: |snapshot, object| snapshot.restrictions_on(object).count(),
+};
+
+const BRANCHES: Counter<ObjectId> = Counter {
+    what: "branches in a workspace",
+    growth: |snapshot, write| match write {
+        RecordWrite::Branch(new) if snapshot.branch(new.id).is_none() => Some((new.workspace, 1)),
+        _ => None,
+    },
+    count: |snapshot, workspace| {
+        snapshot
+            .branches()
+            .filter(|branch| branch.workspace == workspace && branch.is_live())
+            .count()
+    },
 };
 
 const WEBHOOKS: Counter<PrincipalId> = Counter {

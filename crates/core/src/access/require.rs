@@ -9,8 +9,10 @@ use crate::audit::AccessOutcome;
 use crate::catalog::{Dataset, Object};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
+use crate::mounts::Mount;
 use crate::operations::Operation;
 use crate::principals::Caller;
+use crate::time::Millis;
 
 impl Access<'_> {
     /// Refuses unless the caller holds `privilege` on an object that it may see, and records the
@@ -34,7 +36,7 @@ impl Access<'_> {
         operation: Option<&Operation>,
     ) -> Result<Privileges> {
         let held = if party.id == self.caller.id {
-            predicate::held(self.snapshot, party, object)
+            self.held(object)
         } else {
             // An opener may be an executor too, but its own operations do not matter here.
             predicate::granted(self.snapshot, party, object)
@@ -53,6 +55,31 @@ impl Access<'_> {
     /// The error that says why `party` lacks a privilege.
     fn lacks_privilege(&self, party: &Caller, object: Object<'_>, privilege: Privilege) -> Error {
         let is_caller = party.id == self.caller.id;
+        if let Some(why) = self.mount.and_then(|mount| mount.why_read_only(object))
+            && !Privilege::ReadData.with_implied().has(privilege)
+        {
+            return Error::forbidden(format!(
+                "The {} cannot be changed: {why}",
+                self.describe(object)
+            ));
+        }
+        if let Object::Dataset(table) = object
+            && is_caller
+            && (predicate::allowed(self.snapshot, party, object).has(privilege)
+                || self.is_restricted_by_proxy(party, object))
+        {
+            return self.refusal_of_restricted(table);
+        }
+        if let Some(executor) = &party.executor
+            && predicate::granted(self.snapshot, party, object).has(privilege)
+        {
+            return Error::forbidden(format!(
+                "{} lacks {privilege} on {}, and so cannot do that for {}",
+                executor.name,
+                self.describe(object),
+                party.name
+            ));
+        }
         if is_caller && predicate::granted(self.snapshot, party, object).has(privilege) {
             return self.refusal_for_executor(object, privilege);
         }
@@ -77,13 +104,18 @@ impl Access<'_> {
 
     /// A permit that gives `held` on a dataset. The caller of this has made the decision already.
     pub(crate) fn permit_with(&self, dataset: &Arc<Dataset>, held: Privileges) -> Permit {
-        Permit::new(
+        let mut permit = Permit::new(
             self.snapshot,
             dataset,
             self.storage_privileges(dataset, held),
-            self.held_until(dataset, Privilege::ReadData),
+            Millis::earliest(
+                self.held_until(dataset, Privilege::ReadData),
+                self.snapshot.outcome_end(&self.caller, dataset),
+            ),
             self.mount_depth(),
             self.receiving_schema(dataset.into()),
-        )
+        );
+        permit.at = self.mount.map(Mount::at);
+        permit
     }
 }

@@ -16,7 +16,9 @@ pub enum Scope {
         workspace: ObjectId,
         catalog: Option<ObjectId>,
     },
-    /// From the `warehouse` of a config request, or an admin route.
+    /// The `warehouse` of a config request: `workspace` or `workspace/catalog`, and perhaps `@` and more.
+    Warehouse(String),
+    /// From an admin route.
     Named {
         workspace: String,
         catalog: Option<String>,
@@ -43,6 +45,36 @@ impl Scope {
         }
     }
 
+    /// Reads a warehouse's name into a scope, and what follows its `@`. A workspace or a catalog that
+    /// has the whole name comes first.
+    pub(super) fn in_warehouse<'n>(
+        snapshot: &IndexSnapshot,
+        name: &'n str,
+    ) -> (Self, Option<&'n str>) {
+        let named = |name: &str| {
+            let (workspace, catalog) = name
+                .split_once('/')
+                .map_or((name, None), |(workspace, catalog)| {
+                    (workspace, Some(catalog))
+                });
+            let found = snapshot.workspace(workspace);
+            let exists = found.is_some_and(|found| {
+                catalog.is_none_or(|catalog| snapshot.child(found, catalog).is_some())
+            });
+            (
+                Self::Named {
+                    workspace: workspace.to_owned(),
+                    catalog: catalog.map(str::to_owned),
+                },
+                exists,
+            )
+        };
+        match (named(name), name.rsplit_once('@')) {
+            ((_, false), Some((plain, at))) => (named(plain).0, Some(at)),
+            ((whole, _), _) => (whole, None),
+        }
+    }
+
     /// The route prefix for a mount. It is made of ids, so that it survives renames.
     pub fn prefix(root: &Container) -> String {
         match root.level {
@@ -64,6 +96,7 @@ impl Scope {
             } => {
                 format!("Warehouse does not exist: {workspace}/{catalog}")
             }
+            Self::Warehouse(name) => format!("Warehouse does not exist: {name}"),
             Self::Mounted { .. } => {
                 "Warehouse does not exist: take the prefix from /v1/config".to_owned()
             }
@@ -72,17 +105,25 @@ impl Scope {
     }
 }
 
-/// The service principal behind a token, or `None` for a user. Fails if the principal is gone or
+/// The service principal that holds a token, or `None` for a user. Fails if the principal is gone or
 /// disabled, or if the secret that the token was issued for has ended.
 pub fn identify<'a>(
     snapshot: &'a IndexSnapshot,
     identity: &Identity,
 ) -> Result<Option<&'a Arc<Principal>>> {
-    let Identity::Service {
-        principal, secret, ..
-    } = identity
-    else {
-        return Ok(None);
+    let (principal, secret) = match identity {
+        Identity::User(_) => return Ok(None),
+        Identity::Service {
+            principal, secret, ..
+        } => (principal, secret),
+        Identity::Acting(acting) if snapshot.is_executor(acting.executor) => {
+            identify(snapshot, &acting.subject)?;
+            (&acting.executor, &acting.secret)
+        }
+        Identity::Acting(_) => {
+            return Err(ErrorKind::Unauthenticated
+                .with("Only a principal that is marked `require_operation` can act for another"));
+        }
     };
     match snapshot.principal(*principal) {
         Some(found) if found.live_secrets().any(|live| live.id == *secret) => Ok(Some(found)),
@@ -102,7 +143,18 @@ pub fn member_of(
     let Identity::User(user) = identity else {
         let service = identify(snapshot, identity)?;
         let member = service.filter(|service| service.workspace == workspace.id);
-        return Ok(member.map(|member| snapshot.caller_for(member)));
+        let service = member.map(|member| snapshot.caller_for(member));
+        return match (identity, service) {
+            (Identity::Acting(acting), Some(executor)) => {
+                let subject = member_of(snapshot, &acting.subject, workspace)?;
+                let subject = subject.filter(|subject| !snapshot.is_executor(subject.id));
+                Ok(subject.map(|subject| Caller {
+                    executor: Some(executor.into()),
+                    ..subject
+                }))
+            }
+            (_, service) => Ok(service),
+        };
     };
     if !user.belongs_to(workspace) {
         return Ok(None);
@@ -155,9 +207,7 @@ pub(super) fn non_member_decision(
     let (workspace, principal) = match (identity, identify(snapshot, identity)?) {
         (_, Some(principal)) => (principal.workspace, principal.name.clone()),
         (Identity::User(user), None) => (ObjectId::NONE, user.name.clone()),
-        (Identity::Service { principal, .. }, None) => {
-            (ObjectId::NONE, principal.to_string().into())
-        }
+        (_, None) => (ObjectId::NONE, "".into()),
     };
     Ok(Decision {
         workspace,

@@ -6,18 +6,34 @@ use std::time::Duration;
 use super::permit::Permit;
 use super::view::Access;
 use crate::audit::{AccessOutcome, Subject};
+use crate::catalog::Object;
 use crate::catalog::{Dataset, Lifecycle, Location, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
 use crate::protocol::sign::ObjectAccess;
+use crate::resources::ResourceKind;
 use crate::rules::Act;
 use crate::time::Millis;
 
 /// How long the principal that dropped a table keeps access to its storage. Spark deletes a table's
 /// files itself, after it has dropped the name.
-const DROPPER_GRACE: Duration = Duration::from_mins(5);
+pub const DROPPER_GRACE: Duration = Duration::from_mins(5);
 
-impl Access<'_> {
+impl<'a> Access<'a> {
+    /// The table or the volume that a location is in. A restricted copy stands for its table.
+    pub fn object_stored_at(&self, location: &Location) -> Option<Object<'a>> {
+        let table = self.snapshot.usable_claimants_of(location).next();
+        let id = match table {
+            Some(table) => table.lifecycle.as_copy().map_or(table.id, |copy| copy.of),
+            None => {
+                self.snapshot
+                    .resource_around(ResourceKind::Volume, location)?
+                    .id
+            }
+        };
+        self.visible_by_id(id)
+    }
+
     /// The dataset whose files an S3 request touches, if it is this workspace's or shared with it.
     pub fn dataset_touched(&self, touch: &ObjectAccess) -> Option<ObjectId> {
         let found = self
@@ -27,7 +43,15 @@ impl Access<'_> {
                 // A table's own location is a folder. As a key it would be a file beside the table.
                 let is_inside = touch.lists || !dataset.locations.contains(&touch.location);
                 let is_own = dataset.workspace == self.workspace.id;
-                is_inside && (is_own || self.receiving_schema((*dataset).into()).is_some())
+                let source = dataset
+                    .lifecycle
+                    .as_copy()
+                    .and_then(|copy| self.snapshot.dataset(copy.of));
+                is_inside
+                    && (is_own
+                        || self
+                            .receiving_schema(source.unwrap_or(dataset).into())
+                            .is_some())
             });
         found.map(|dataset| dataset.id)
     }
@@ -65,9 +89,15 @@ impl Access<'_> {
             return Ok(None);
         };
         let is_reachable = match &dataset.lifecycle {
+            // A client may reach a branch's table by the signer of another mount.
+            state if state.is_live() && dataset.branch.is_some() => {
+                self.held(dataset).has(Privilege::Browse)
+            }
             state if state.is_live() => self.sees(dataset.into()),
+            Lifecycle::Copy(_) => return Ok(self.copy_permit(dataset, privilege)),
             Lifecycle::Dropped(drop) => {
-                drop.by == self.caller.id && Millis::now() < drop.since + DROPPER_GRACE
+                (drop.by == self.caller.id && Millis::now() < drop.since + DROPPER_GRACE)
+                    || self.sees(dataset.into())
             }
             state if state.staged_table().is_some() && state.creator() == Some(self.caller.id) => {
                 return self.stage_permit(dataset);
@@ -110,6 +140,9 @@ impl Access<'_> {
             self.require(schema, Privilege::Create)?;
         }
 
+        if self.is_restricted(stage) {
+            return Err(self.refusal_of_restricted(stage));
+        }
         self.check_rules(stage, Act::WriteFiles)?;
         Ok(Some(self.permit_with(stage, Privileges::ALL_BUT_REGISTER)))
     }

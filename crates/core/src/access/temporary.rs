@@ -93,6 +93,10 @@ impl Access<'_> {
             RecordWrite::Resource(new) => self.check_owner(new.into())?,
             RecordWrite::Rule(new) => self.check_exceptions(new)?,
             RecordWrite::Share(new) => self.check_share(new)?,
+            RecordWrite::Restriction(_)
+            | RecordWrite::RemoveRestriction(_)
+            | RecordWrite::Tag(_)
+            | RecordWrite::RemoveTag(_) => self.check_restriction(&write)?,
             _ => {}
         }
         Ok(write)
@@ -233,6 +237,23 @@ impl Access<'_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Refuses a temporary manager's change to a restriction, or to a tag that one goes by.
+    fn check_restriction(&self, write: &RecordWrite) -> Result<()> {
+        let object = |id| self.snapshot.object(id);
+        let restricted = match self.snapshot.replaced_by(write) {
+            Some(RecordWrite::Restriction(old)) => object(old.on),
+            Some(RecordWrite::Tag(old)) => object(old.on).filter(|table| {
+                self.snapshot
+                    .restrictions_reaching(*table)
+                    .any(|one| one.goes_by(&old))
+            }),
+            _ => None,
+        };
+        restricted.map_or(Ok(()), |object| {
+            self.refuse_temporary(&self.caller, object, "change what a restriction hides")
+        })
     }
 
     /// Refuses to let a temporary manager offer or accept a share.

@@ -9,6 +9,7 @@ use crate::audit::Decision;
 use crate::catalog::{Container, Level, Object, ObjectId};
 use crate::error::{Error, Result};
 use crate::grants::{Privilege, Privileges};
+use crate::mounts::{At, Mount};
 use crate::operations::OperationId;
 use crate::principals::{Caller, Identity, Principal};
 use crate::snapshot::{IndexSnapshot, RecordWrite};
@@ -16,6 +17,7 @@ use crate::time::Millis;
 
 /// One caller's view of one snapshot. It finds only what the caller may see, and records each
 /// decision for the audit.
+#[derive(Clone)]
 pub struct Access<'a> {
     pub(crate) snapshot: &'a Arc<IndexSnapshot>,
     pub caller: Caller,
@@ -26,6 +28,8 @@ pub struct Access<'a> {
     pub root: &'a Arc<Container>,
     /// The operation id in the request's header.
     pub label: Option<&'a OperationId>,
+    /// The time or the branch that the request is for.
+    pub(crate) mount: Option<Mount<'a>>,
     /// The decisions made so far, which the audit is to record.
     pub(crate) decisions: &'a RefCell<Vec<Decision>>,
     /// The schema through which a shared table was last looked up. One table may come through two
@@ -46,6 +50,7 @@ impl<'a> Access<'a> {
             workspace,
             root: workspace,
             label: None,
+            mount: None,
             decisions,
             last_received: Cell::default(),
         }
@@ -60,6 +65,14 @@ impl<'a> Access<'a> {
         decisions: &'a RefCell<Vec<Decision>>,
     ) -> Result<Self> {
         let workspace = match scope {
+            Scope::Warehouse(name) => {
+                return Self::enter(
+                    snapshot,
+                    identity,
+                    &Scope::in_warehouse(snapshot, name).0,
+                    decisions,
+                );
+            }
             Scope::Mounted { workspace, .. } => snapshot
                 .container(*workspace)
                 .filter(|container| container.level == Level::Workspace),
@@ -143,6 +156,12 @@ impl<'a> Access<'a> {
         }
     }
 
+    /// The time or the branch in a warehouse's name, if it has one.
+    pub fn mount_in(&self, warehouse: &str) -> Result<Option<At>> {
+        let (_, at) = Scope::in_warehouse(self.snapshot, warehouse);
+        at.map(|text| self.find_mount(text)).transpose()
+    }
+
     /// When a privilege that the caller holds on an object expires. `None` if no end is known.
     pub fn held_until<'o>(
         &self,
@@ -154,12 +173,16 @@ impl<'a> Access<'a> {
 
     /// The privileges that the caller holds on an object. Records no decision.
     pub fn held<'o>(&self, object: impl Into<Object<'o>>) -> Privileges {
-        predicate::held(self.snapshot, &self.caller, object.into())
+        match self.mount {
+            None => predicate::held(self.snapshot, &self.caller, object.into()),
+            Some(mount) => self.held_on(mount, object.into()),
+        }
     }
 
     /// Whether the caller may know that an object exists. Records no decision.
     pub fn sees(&self, object: Object<'_>) -> bool {
         predicate::visible(self.snapshot, &self.caller, object)
+            || (self.mount.is_some() && self.sees_on_mount(object))
     }
 
     /// Whether the caller holds a privilege on the object with this id, which may be a dropped one.
@@ -176,6 +199,11 @@ impl<'a> Access<'a> {
 
     /// The writes that remove an object, with its grants, rules and tags, and the shares of it.
     pub fn writes_to_remove<'o>(&self, object: impl Into<Object<'o>>) -> Vec<RecordWrite> {
-        self.snapshot.writes_to_remove(object.into())
+        let object = object.into();
+        let mut writes = self.snapshot.writes_to_remove(object);
+        if let Object::Container(container) = object {
+            writes.extend(self.snapshot.writes_to_protect_dropped(container.id));
+        }
+        writes
     }
 }

@@ -13,6 +13,7 @@ use crate::feed::Actor;
 use crate::grants::{Grant, Privilege, Privileges, roles};
 use crate::operations::{Operation, target_key};
 use crate::principals::Caller;
+use crate::rules::Act;
 use crate::snapshot::RecordWrite;
 
 /// The access of a caller that is about to change one dataset name.
@@ -149,6 +150,23 @@ impl WriteAccess<'_, '_> {
         snapshot.writes_to_take_name(named, may_succeed.then_some(opener.id), predecessor_keeps)
     }
 
+    /// The writes that rename a table into a declaration's place, as dbt's first build does. It takes
+    /// what a create there would, and what a rebuild would.
+    pub fn writes_to_replace_declaration(
+        &self,
+        declared: &Arc<Dataset>,
+        named: Dataset,
+    ) -> Result<Vec<RecordWrite>> {
+        let (snapshot, opener) = (self.access.snapshot, self.opener());
+        self.require(declared, Privilege::WriteData)?;
+        if snapshot.has_grants_shares_or_rules(named.id) {
+            self.require(declared, Privilege::Manage)?;
+        }
+        self.check_rules(declared, Act::RenameForRebuild)?;
+        let inherits = bound_to(declared).is_none_or(|principal| principal == opener.id);
+        Ok(snapshot.writes_to_replace_declaration(declared, named, inherits))
+    }
+
     /// Permits for the dropped datasets in a location that this change may delete to make room.
     pub fn displaceable(&self, location: &Location) -> Vec<Permit> {
         let snapshot = self.access.snapshot;
@@ -164,7 +182,9 @@ impl WriteAccess<'_, '_> {
     /// storage keys reach the old one's files, so this also needs the privileges of a purge.
     fn may_displace(&self, old: &Arc<Dataset>) -> bool {
         let access = self.access;
-        if old.workspace != access.workspace.id {
+        if old.workspace != access.workspace.id
+            || old.branch != access.mounted_branch().map(|branch| branch.id)
+        {
             return false;
         }
         let drop = match &old.lifecycle {
@@ -227,6 +247,9 @@ impl WriteAccess<'_, '_> {
         by: Privilege,
     ) -> Result<Permit> {
         self.require(schema, by)?;
+        if self.access.is_restricted(created) {
+            return Err(self.access.refusal_of_restricted(created));
+        }
         Ok(self.permit_with(created, Privileges::ALL_BUT_REGISTER))
     }
 }

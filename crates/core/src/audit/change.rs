@@ -21,7 +21,7 @@ pub struct AuditChange {
     pub principal: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub privilege: Option<String>,
-    /// The rule that is set, removed or breached.
+    /// The rule or the restriction that is set, removed or breached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
     /// The name, owner or value before.

@@ -132,9 +132,12 @@ pub struct AccessEvent {
 impl AccessEvent {
     /// The names of the admin routes that only look at the catalog, and give no rows and no keys.
     pub const BROWSING_ACTIONS: &[&str] = &[
+        "diff_branch",
         "explain",
         "export_policy",
         "judge_quality",
+        "list_as_of",
+        "list_branches",
         "list_children",
         "list_connections",
         "list_credentials",
@@ -145,6 +148,7 @@ impl AccessEvent {
         "list_jobs",
         "list_locations",
         "list_principals",
+        "list_restrictions",
         "list_rules",
         "list_shares",
         "list_tags",

@@ -68,6 +68,9 @@ fn dataset_changes(old: &Dataset, new: &Dataset, name: &str) -> Vec<AuditChange>
     if old.upstream != new.upstream {
         changes.push(Verb::Move.alone());
     }
+    if old.branch != new.branch {
+        changes.push(Verb::Create.alone().to(name));
+    }
     match transition_verb(&old.lifecycle, &new.lifecycle) {
         Some(verb @ (Verb::Drop | Verb::Delete)) => changes.push(verb.alone().was(name)),
         Some(verb) => changes.push(verb.alone().to(name)),

@@ -92,6 +92,8 @@ pub struct Dataset {
     pub owner: PrincipalId,
     /// The operation that created it, whose executor may use it until the close.
     pub created_under: Option<OperationKey>,
+    /// The branch that has created it, until that is published. It has its name there alone.
+    pub branch: Option<ObjectId>,
     pub upstream: UpstreamName,
     /// Every location that it has claimed. None is given up while the dataset lives, since old
     /// files stay there.
@@ -116,6 +118,7 @@ impl Dataset {
             kind,
             owner: PrincipalId::NONE,
             created_under: None,
+            branch: None,
             upstream,
             locations: Box::default(),
             lifecycle: Lifecycle::Declared(Box::default()),
@@ -139,6 +142,37 @@ impl Dataset {
             Some((_, name)) => name.into(),
             None => usual_name(self.id).into(),
         }
+    }
+
+    /// Whether it keeps other objects on `main` from taking its name.
+    pub fn has_name_on_main(&self) -> bool {
+        self.branch.is_none() && self.lifecycle.holds_name()
+    }
+
+    /// Whether it appears in the listings of `main`.
+    pub fn is_listed(&self) -> bool {
+        self.branch.is_none() && self.lifecycle.is_listed()
+    }
+
+    /// Whether its table goes by its name on `main`. One that is being registered over keeps it meanwhile.
+    pub fn is_named_on_main(&self) -> bool {
+        self.branch.is_none()
+            && match &self.lifecycle {
+                Lifecycle::Replacing(replacing) => replacing.was_dropped.is_none(),
+                other => other.is_live(),
+            }
+    }
+
+    /// Whether it is only declared, and left out of engines' listings.
+    pub fn is_unlisted(&self) -> bool {
+        self.lifecycle
+            .declaration()
+            .is_some_and(|declaration| declaration.is_unlisted)
+    }
+
+    /// Whether a time or a branch that has a name for it still has something to show.
+    pub(crate) fn can_be_mounted(&self) -> bool {
+        self.lifecycle.has_table() || (self.lifecycle.holds_name() && !self.lifecycle.is_declared())
     }
 
     /// Whether a location lies in one that the dataset has claimed.

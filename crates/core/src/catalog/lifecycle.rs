@@ -50,6 +50,9 @@ pub enum Lifecycle {
     /// A separate record that keeps the locations of something that is gone, while they may hold
     /// its files.
     Remains(Box<Remains>),
+    /// A hidden table, whose location holds what some restricted readers get of another. It has no
+    /// location until the upstream has made it.
+    Copy(Box<RestrictedCopy>),
 }
 
 /// The data of [`Lifecycle::Declared`].
@@ -60,6 +63,10 @@ pub struct Declaration {
     /// The declaration's owner and grants then apply only to a table that the same principal
     /// creates. Otherwise anyone could declare a name in order to own what another puts there.
     pub only_for: Option<PrincipalId>,
+    /// Whether engines' listings leave it out. dbt cannot build a table that it finds listed and
+    /// cannot load.
+    #[serde(default)]
+    pub is_unlisted: bool,
 }
 
 /// The data of [`Lifecycle::Staged`].
@@ -197,6 +204,20 @@ pub struct Remains {
     pub why: Option<String>,
 }
 
+/// The data of [`Lifecycle::Copy`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RestrictedCopy {
+    pub of: ObjectId,
+    /// The key of the outcome that it holds.
+    pub key: Uuid,
+    /// The principals, groups and shares of the reader for whom it was made.
+    pub audience: Vec<PrincipalId>,
+    /// That reader's workspace.
+    pub reader: ObjectId,
+    /// The Spark worker that may write its files.
+    pub filled_by: Option<PrincipalId>,
+}
+
 /// The data of [`Lifecycle::Deleted`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Deleted {
@@ -231,6 +252,7 @@ impl Lifecycle {
             Self::Deleting(_) => "deleting",
             Self::Deleted(_) => "deleted",
             Self::Abandoned(_) => "abandoned",
+            Self::Copy(_) => "copy",
         }
     }
 
@@ -285,6 +307,23 @@ impl Lifecycle {
         }
     }
 
+    /// Whether its files are being deleted.
+    pub fn is_being_purged(&self) -> bool {
+        match self {
+            Self::Deleting(deleting) => deleting.purge,
+            Self::Remains(remains) => remains.purge.is_some(),
+            _ => false,
+        }
+    }
+
+    pub fn as_copy(&self) -> Option<&RestrictedCopy> {
+        if let Self::Copy(copy) = self {
+            Some(copy)
+        } else {
+            None
+        }
+    }
+
     /// Whether a new table or volume may have been allowed into the dataset's locations.
     pub fn yields_locations(&self) -> bool {
         matches!(self, Self::Displaced(_) | Self::Remains(_))
@@ -327,7 +366,7 @@ impl Lifecycle {
     pub fn schedule(&self) -> Option<(Millis, Millis)> {
         let after_head_start = |since: Millis| Some((since, since + Self::RECONCILER_DELAY));
         match self {
-            Self::Declared(_) | Self::Active => None,
+            Self::Declared(_) | Self::Active | Self::Copy(_) => None,
             Self::Staged(stage) => Some((stage.since, stage.expires)),
             Self::Creating(creating) => after_head_start(creating.since),
             Self::Held(hold) => Some((hold.since, hold.until)),

@@ -16,7 +16,10 @@ pub use self::container::{Container, Level, Properties};
 pub use self::dataset::{Dataset, Kind, UpstreamName};
 pub use self::details::{Details, Totals};
 pub use self::id::{ChangeId, CommitId, Digest, ObjectId, OperationKey, PrincipalId, SecretId};
-pub use self::lifecycle::{Creating, Deleting, Dropped, LeftBy, Lifecycle, Origin, Purge, Remains};
+pub use self::lifecycle::{
+    Creating, Declaration, Deleting, Dropped, LeftBy, Lifecycle, Origin, Purge, Remains,
+    RestrictedCopy,
+};
 pub use self::location::Location;
 pub use self::name::{Ident, Name, NameKey, fold};
 pub use self::object::{IdPath, Object, ObjectKind};

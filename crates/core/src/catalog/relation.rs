@@ -10,6 +10,7 @@ crate::text_enum! {
         SchemaTags = "schema_tags",
         Schemata = "schemata",
         TablePrivileges = "table_privileges",
+        TableRestrictions = "table_restrictions",
         TableRules = "table_rules",
         TableTags = "table_tags",
         TableUsage = "table_usage",

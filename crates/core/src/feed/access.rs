@@ -7,7 +7,7 @@ use super::named::FeedChange;
 use super::webhook::Webhook;
 use crate::access::{Access, predicate};
 use crate::catalog::{Dataset, Name, Object, ObjectId};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grants::{Privilege, roles};
 
 impl<'a> Access<'a> {
@@ -31,6 +31,27 @@ impl<'a> Access<'a> {
             id,
             names: names.to_vec(),
         })
+    }
+
+    /// Like [`Self::watch`], but refuses a dataset of which the caller would never get a change.
+    pub fn watch_for_webhook(&self, names: &[String]) -> Result<Watched> {
+        if let object @ Object::Dataset(_) = self.object(names)? {
+            self.require(object, Privilege::ReadData)?;
+            if self.is_restricted_within(object.id()) {
+                return Err(Error::forbidden(format!(
+                    "You are restricted on the {}, and so get none of its changes",
+                    self.describe(object)
+                )));
+            }
+        }
+        self.watch(names, false)
+    }
+
+    /// The names of what is watched: of the object itself, or else of one that has taken its names.
+    pub fn names_now(&self, watched: &Watched) -> Option<Vec<String>> {
+        let by_name = || self.visible_by_id(self.id_at(&watched.names)?);
+        let object = self.visible_by_id(watched.id).or_else(by_name)?;
+        Some(self.path(object))
     }
 
     /// Lists the workspaces whose changes the caller may get: its own, and any that share tables
@@ -107,13 +128,16 @@ impl<'a> Access<'a> {
                 .into_iter()
                 .find_map(|id| self.snapshot.object(id)),
         };
-        if object.is_some_and(|object| self.held(object).has(Privilege::ReadData)) {
+        let reads = |object: Object<'_>| {
+            self.held(object).has(Privilege::ReadData) && !self.is_restricted_within(object.id())
+        };
+        if object.is_some_and(reads) {
             return true;
         }
 
         // Whoever owned a dropped dataset, or had a grant to read it, still learns of the drop.
         let is_live = current.is_some_and(|dataset| dataset.lifecycle.is_live());
-        if is_live || self.is_executor() {
+        if is_live || self.is_executor() || self.caller.executor.is_some() {
             return false;
         }
         entry.holders.iter().any(|(holder, privilege)| {

@@ -42,7 +42,10 @@ impl IndexSnapshot {
         new: &Arc<Dataset>,
         actor: Option<&Actor>,
     ) -> Option<FeedEntry> {
-        let old = self.dataset(new.id);
+        if new.branch.is_some() {
+            return None;
+        }
+        let old = self.dataset(new.id).filter(|old| old.branch.is_none());
         let kind = change_type(old.map(Arc::as_ref), new)?;
         let actor = match actor {
             Some(actor) => actor.clone(),

@@ -80,3 +80,12 @@ pub struct Progress {
     pub failures: i64,
     pub last_error: Option<(Millis, String)>,
 }
+
+impl Progress {
+    /// The `not_before` of a webhook whose receiver has said that it is gone.
+    pub const STOPPED: Millis = Millis(i64::MAX);
+
+    pub fn is_stopped(&self) -> bool {
+        self.not_before == Self::STOPPED
+    }
+}

@@ -99,6 +99,11 @@ impl<'a> Access<'a> {
         Ok(self.with_names(grants))
     }
 
+    /// Counts the grants on a dataset that the caller manages.
+    pub fn grant_count(&self, dataset: &Dataset) -> usize {
+        self.snapshot.grants_on(dataset.id).count()
+    }
+
     /// A grant by names. `None` if its object or its principal is gone.
     fn named(&self, grant: &Grant) -> Option<NamedGrant> {
         let object = self.snapshot.object(grant.object)?;

@@ -9,6 +9,7 @@ use crate::access::Access;
 use crate::access::predicate::{self, Source, executors};
 use crate::catalog::Object;
 use crate::principals::Caller;
+use crate::restrictions::Restriction;
 use crate::rules::{Rule, RuleDetails};
 use crate::time::Time;
 
@@ -107,11 +108,12 @@ impl<'a> Access<'a> {
         object: Object<'a>,
         privilege: Privilege,
         rules: &[Rule],
+        restrictions: &[Restriction],
     ) -> Explanation {
         let snapshot = self.snapshot;
         let record = snapshot.principal(subject.id);
         let disabled = record.is_some_and(|record| record.disabled);
-        let holds = predicate::held(snapshot, subject, object).has(privilege);
+        let holds = self.usable_by(subject, object).has(privilege);
 
         let because = self.reasons(subject, object, privilege);
         let is_grantable = predicate::ceiling(snapshot, subject, object).has(privilege);
@@ -128,6 +130,7 @@ impl<'a> Access<'a> {
 
         Explanation {
             allowed: holds && !disabled && !is_frozen,
+            restrictions: self.explain_restrictions(subject, restrictions),
             rules,
             groups: self.principal_names(&subject.groups),
             disabled,

@@ -82,7 +82,7 @@ impl<'a> Access<'a> {
 
         Ok(candidates.filter_map(move |principal| {
             let subject = snapshot.caller_for(principal);
-            if !predicate::held(snapshot, &subject, object).has(privilege) {
+            if !self.usable_by(&subject, object).has(privilege) {
                 return None;
             }
             let until = predicate::held_until(snapshot, &subject, object, privilege);
@@ -90,6 +90,7 @@ impl<'a> Access<'a> {
                 principal: principal.name.to_string(),
                 kind: principal.kind,
                 disabled: principal.disabled,
+                restricted: snapshot.restricts(&subject, object),
                 expires_at: until.map(Time),
                 because: self.reasons(&subject, object, privilege),
             })

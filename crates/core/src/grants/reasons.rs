@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 use super::named::NamedGrant;
 use crate::catalog::{ObjectKind, ObjectPath};
 use crate::principals::PrincipalKind;
+use crate::restrictions::RestrictionDetails;
 use crate::rules::RuleDetails;
 use crate::time::Time;
 
@@ -22,6 +23,9 @@ pub struct Explanation {
     /// For a privilege that writes, the rules that reach the object. One that freezes it takes `allowed` away.
     #[serde(default)]
     pub rules: Vec<RuleDetails>,
+    /// The restrictions that reach the object. One that binds leaves a copy to read, and nothing to write.
+    #[serde(default)]
+    pub restrictions: Vec<RestrictionDetails>,
     /// The groups that were counted.
     #[serde(default)]
     pub groups: Vec<String>,
@@ -49,6 +53,9 @@ pub struct Holder {
     pub kind: PrincipalKind,
     /// If so, it holds nothing until it is enabled.
     pub disabled: bool,
+    /// Whether it reads a restricted copy.
+    #[serde(default)]
+    pub restricted: bool,
     /// When the last of its reasons ends, if they all do.
     #[schema(required)]
     pub expires_at: Option<Time>,

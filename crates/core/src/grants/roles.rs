@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 
 /// The role that gives every privilege.
 pub const ADMIN: &str = "admin";
+/// The role that may read a workspace's policy, and change nothing.
+pub const POLICY_READER: &str = "policy-reader";
 
 /// Every privilege and role, with all that it gives.
 static GRANTABLE: LazyLock<Vec<(String, Privileges)>> = LazyLock::new(|| {

@@ -8,6 +8,7 @@ use uuid::Uuid;
 use crate::catalog::{ObjectId, PrincipalId};
 use crate::maintenance::{Overrides, TableReport};
 use crate::operations::OperationId;
+use crate::principals::Caller;
 use crate::time::Millis;
 
 crate::text_enum! {
@@ -21,6 +22,12 @@ crate::text_enum! {
         Maintenance = "maintenance",
         /// A compaction that is too large for them.
         SparkCompaction = "spark-compaction",
+        /// Brings a restricted copy up to date. icefront's own workers run it.
+        Copy = "copy",
+        /// A restricted copy that is too large for them.
+        SparkCopy = "spark-copy",
+        /// icefront's own workers run it.
+        Erasure = "erasure",
     }
 }
 
@@ -35,6 +42,8 @@ pub struct Job {
     /// `None` if a standing setting asked for it.
     pub requester: Option<Requester>,
     pub overrides: Overrides,
+    /// The Index forgets this when the job ends.
+    pub task: Option<Task>,
     pub status: JobStatus,
     /// How often it has been claimed, but for the times that a worker gave it back.
     pub attempts: i64,
@@ -45,6 +54,20 @@ pub struct Job {
     pub created_at: Millis,
     pub started_at: Option<Millis>,
     pub ended_at: Option<Millis>,
+}
+
+/// What a job needs to know beside its object.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Task {
+    /// The id of a restricted copy of the job's table.
+    Copy(ObjectId),
+    Erasure {
+        /// It is encrypted, so that no backup or freed page of the Index shows its values.
+        filter: String,
+        /// Each table is erased with this caller's privileges, and under the rules that bind it.
+        caller: Caller,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,7 +97,11 @@ pub struct Progress {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct JobResult {
-    /// The tables that needed something, have a note, or failed.
+    /// An erasure's filter, with `?` for each value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub r#where: Option<String>,
+    /// The tables that needed something, have a note, or failed. An erasure lists all that have its
+    /// filter's columns.
     pub tables: Vec<TableReport>,
 }
 
@@ -90,6 +117,7 @@ impl Job {
             on,
             requester: None,
             overrides: Overrides::default(),
+            task: None,
             status: JobStatus::Queued,
             attempts: 0,
             progress: Progress::default(),
@@ -98,6 +126,14 @@ impl Job {
             created_at: Millis::now(),
             started_at: None,
             ended_at: None,
+        }
+    }
+
+    /// The restricted copy that it makes.
+    pub fn copy(&self) -> Option<ObjectId> {
+        match self.task {
+            Some(Task::Copy(id)) => Some(id),
+            _ => None,
         }
     }
 

@@ -23,4 +23,17 @@ pub struct Edge {
     pub operations: i64,
     pub last_operation: OperationId,
     pub last_at: Millis,
+    /// Whether the last was an OpenLineage run, which the ledger does not have.
+    pub is_reported: bool,
+}
+
+impl Edge {
+    /// Adds what another source of lineage says of the same two objects.
+    pub fn merge(&mut self, other: &Self) {
+        let operations = self.operations + other.operations;
+        if other.last_at > self.last_at {
+            self.clone_from(other);
+        }
+        self.operations = operations;
+    }
 }

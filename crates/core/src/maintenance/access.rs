@@ -59,15 +59,27 @@ impl Permit {
         writing.map(|operation| operation.opened_at).min()
     }
 
+    /// Why not even an erasure may delete files of the table, which has these properties.
+    pub fn obstacle_to_erasure(&self, properties: &Properties) -> Option<String> {
+        if !matches!(
+            self.dataset().lifecycle,
+            Lifecycle::Active | Lifecycle::Dropped(_)
+        ) {
+            return Some("it is being deleted, repaired or replaced".to_owned());
+        }
+        // As in Iceberg's own library, only `true` means true.
+        let gc = properties.get("gc.enabled");
+        let is_off = gc.is_some_and(|value| !value.trim().eq_ignore_ascii_case("true"));
+        is_off.then(|| "its property gc.enabled is false".to_owned())
+    }
+
     /// Why nothing may be done to the table, which has these properties.
     pub fn obstacle_to_maintenance(&self, properties: &Properties) -> Option<String> {
         if self.dataset().lifecycle != Lifecycle::Active {
             return Some("it has been dropped, or is being repaired or replaced".to_owned());
         }
-        // As in Iceberg's own library, only `true` means true.
-        let gc = properties.get("gc.enabled");
-        if gc.is_some_and(|value| !value.trim().eq_ignore_ascii_case("true")) {
-            return Some("its property gc.enabled is false".to_owned());
+        if let Some(obstacle) = self.obstacle_to_erasure(properties) {
+            return Some(obstacle);
         }
         let mut rules = self.snapshot.rules_reaching(self.dataset().into());
         let freezing = rules

@@ -146,7 +146,8 @@ impl Permit {
         options: &MaintenanceOptions,
         pinned: &BTreeSet<i64>,
     ) -> Result<Expiry> {
-        let may_remove = |name: &str| self.lets_ref_expire(table, name);
+        let is_in_use = |name: &str| self.branches().any(|branch| branch.ref_name() == name);
+        let may_remove = |name: &str| !is_in_use(name) && self.lets_ref_expire(table, name);
         Ok(Retention::of(table, options)?.plan(table, Millis::now(), pinned, may_remove))
     }
 

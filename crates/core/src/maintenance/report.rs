@@ -1,9 +1,12 @@
 //! What maintenance did to one table, or would do.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::catalog::{ObjectId, ObjectPath};
+use crate::time::Time;
 
 /// What maintenance did to one table, or in a plan, what it would do.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -11,6 +14,9 @@ use crate::catalog::{ObjectId, ObjectPath};
 pub struct TableReport {
     /// The table, by the name that it had then.
     pub object: ObjectPath,
+    /// For an erasure, what it found in the table.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub erased: Option<Erased>,
     /// The data files that were rewritten.
     pub files_compacted: u64,
     pub bytes_compacted: u64,
@@ -43,6 +49,31 @@ pub struct TableReport {
     pub error: Option<String>,
 }
 
+/// What an erasure found in one table.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Erased {
+    /// A dropped table may have the name of another.
+    pub table_id: ObjectId,
+    pub is_dropped: bool,
+    /// The branch that has made the table, if it is not on `main`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The matching rows of `main`, or of that branch.
+    pub rows: u64,
+    /// Those of each other branch and each ref that has any, by names such as `the branch dev`.
+    pub rows_elsewhere: BTreeMap<String, u64>,
+    /// The files that held matching rows or their bounds, in any snapshot or in none.
+    pub files: u64,
+    /// The restricted copies that were deleted.
+    pub copies: u64,
+    /// When a last look found no matching row in any file that could be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_at: Option<Time>,
+    /// Where rows may be left, and why.
+    pub unreached: Vec<String>,
+}
+
 impl TableReport {
     pub fn of(object: ObjectPath) -> Self {
         Self {
@@ -56,6 +87,12 @@ impl TableReport {
         if !self.notes.contains(&text) {
             self.notes.push(text);
         }
+    }
+
+    pub fn is_erasure_of(&self, table: ObjectId) -> bool {
+        self.erased
+            .as_ref()
+            .is_some_and(|erased| erased.table_id == table)
     }
 
     /// Whether it says nothing but the table's name.

@@ -19,6 +19,7 @@ pub enum Identity {
         expires_at: Millis,
     },
     User(Arc<User>),
+    Acting(Arc<Acting>),
 }
 
 impl Identity {
@@ -27,6 +28,7 @@ impl Identity {
         match self {
             Self::Service { expires_at, .. } => *expires_at,
             Self::User(user) => user.lifetime.end,
+            Self::Acting(acting) => acting.expires_at,
         }
     }
 
@@ -35,6 +37,36 @@ impl Identity {
         match self {
             Self::Service { principal, .. } => principal.0.as_bytes(),
             Self::User(user) => user.name.as_bytes(),
+            Self::Acting(acting) => &acting.key,
+        }
+    }
+}
+
+/// An executor that acts for a user, or for another service.
+#[derive(Debug)]
+pub struct Acting {
+    pub executor: PrincipalId,
+    /// The secret with which the executor signed in.
+    pub secret: SecretId,
+    /// As its own token described it. It is never acting itself.
+    pub subject: Identity,
+    pub expires_at: Millis,
+    key: Vec<u8>,
+}
+
+impl Acting {
+    pub fn new(
+        executor: PrincipalId,
+        secret: SecretId,
+        subject: Identity,
+        expires_at: Millis,
+    ) -> Self {
+        Self {
+            key: [executor.0.as_bytes(), subject.key()].concat(),
+            executor,
+            secret,
+            subject,
+            expires_at,
         }
     }
 }
@@ -76,6 +108,9 @@ pub struct Caller {
     /// For an executor, the one of its open operations that its request names.
     #[serde(skip)]
     pub named_operation: Option<OperationKey>,
+    /// The executor that acts for it. The request can do only what both may.
+    #[serde(skip)]
+    pub executor: Option<Arc<Caller>>,
 }
 
 impl Caller {
@@ -88,7 +123,19 @@ impl Caller {
             groups: Vec::new(),
             vouched: None,
             named_operation: None,
+            executor: None,
         }
+    }
+
+    /// The principal that sent the request: the executor that acts for this caller, or else itself.
+    pub fn sender(&self) -> &Self {
+        self.executor.as_deref().unwrap_or(self)
+    }
+
+    /// For whom the sender works: this caller if an executor acts for it, or else an operation's opener.
+    pub(crate) fn on_behalf_of(&self, opener: Option<&Self>) -> Option<Arc<str>> {
+        let principal = self.executor.as_ref().map(|_| self).or(opener)?;
+        Some(principal.name.clone())
     }
 
     /// This stored caller, updated with the issuer's groups that a token lists.

@@ -78,7 +78,7 @@ impl IndexSnapshot {
     }
 
     /// The writes that remove some of a workspace's local groups, with their grants and their
-    /// exceptions from rules.
+    /// places in rules and restrictions.
     pub fn writes_to_remove_groups(
         &self,
         workspace: ObjectId,
@@ -99,6 +99,11 @@ impl IndexSnapshot {
             }
         }
 
+        for restriction in self.restrictions() {
+            if restriction.principals().any(|id| groups.contains(&id)) {
+                writes.push(restriction.without(groups).into());
+            }
+        }
         writes.extend(groups.iter().copied().map(RecordWrite::RemovePrincipal));
         writes
     }

@@ -5,5 +5,5 @@ mod caller;
 mod groups;
 mod principal;
 
-pub use self::caller::{Caller, Identity, User};
+pub use self::caller::{Acting, Caller, Identity, User};
 pub use self::principal::{ClientSecret, Principal, PrincipalKind};

@@ -354,6 +354,10 @@ impl<'a> TableCommit<'a> {
         self.object.objects("requirements")
     }
 
+    pub(super) fn update_objects(&self) -> Result<Vec<Object<'a>>> {
+        self.object.objects("updates")
+    }
+
     pub fn update_count(&self) -> usize {
         self.object.elements("updates").map_or(0, |all| all.len())
     }

@@ -7,6 +7,7 @@ use super::columns::Schema;
 use super::json::to_json;
 use crate::catalog::{Details, Properties, Totals};
 use crate::error::{Error, Result};
+use crate::protocol::columns::Column;
 
 /// Decodes an upstream's answer, or a part of a commit that is then checked against one.
 pub fn read<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
@@ -135,6 +136,18 @@ impl Layout {
         let mut all: Vec<_> = self.schemas.iter().collect();
         all.sort_by_key(|schema| std::cmp::Reverse(schema.schema_id));
         self.current_schema().into_iter().chain(all).collect()
+    }
+
+    pub fn has_one_schema(&self) -> bool {
+        self.schemas.len() <= 1
+    }
+
+    /// The columns of each schema of [`Self::history`].
+    pub fn columns_by_age(&self) -> Vec<&[Column]> {
+        self.history()
+            .into_iter()
+            .map(|schema| &schema.fields[..])
+            .collect()
     }
 
     /// Adds a commit's schema, and makes it current.

@@ -9,6 +9,8 @@ pub mod create;
 pub mod json;
 pub mod loaded;
 pub mod metadata;
+pub mod mounted;
+mod on_branch;
 pub mod own_commit;
 pub mod path;
 pub mod rest;

@@ -47,6 +47,7 @@ pub struct Counters {
     pub last_sequence_number: i64,
     #[serde(deserialize_with = "null_as_default")]
     pub next_row_id: u64,
+    pub last_updated_ms: Option<i64>,
     pub current_schema_id: Option<i64>,
     pub last_column_id: Option<i64>,
     pub last_partition_id: Option<i64>,
@@ -145,6 +146,15 @@ impl SnapshotInfo {
     /// Whether it is a compaction or a merge of manifests, whoever made it.
     pub fn is_maintenance(&self) -> bool {
         self.operation == REPLACE
+    }
+
+    /// Whether it only stands for there being no snapshot yet.
+    fn is_blank(&self) -> bool {
+        self.is_maintenance()
+            && self.parent.is_none()
+            && self
+                .summary("total-data-files")
+                .is_some_and(|count| count == "0")
     }
 
     /// Returns one value of the snapshot's summary.
@@ -313,8 +323,9 @@ impl TableState {
 
     /// Whether two snapshots differ by maintenance alone. `None` is no snapshot.
     pub fn have_same_rows(&self, one: Option<i64>, other: Option<i64>) -> bool {
-        let rows_of = |id| self.before_maintenance(id);
-        one.map(rows_of) == other.map(rows_of)
+        let is_blank = |id: &i64| self.snapshots.get(id).is_some_and(SnapshotInfo::is_blank);
+        let rows_of = |id| Some(self.before_maintenance(id)).filter(|id| !is_blank(id));
+        one.and_then(rows_of) == other.and_then(rows_of)
     }
 
     /// Returns a branch to which `main` could be fast-forwarded.

@@ -35,6 +35,7 @@ pub enum Step<'a> {
 pub struct Updates<'a> {
     /// Whether the commit ends a staged create, and so begins from nothing.
     pub creates: bool,
+    pub removes_schemas: bool,
     /// The snapshot at which the commit requires each of some refs to be, or `None` if the ref must
     /// not exist. The commit lands only if that is so.
     pub asserted: Vec<(String, Option<i64>)>,
@@ -57,6 +58,7 @@ impl<'a> Updates<'a> {
 
     /// Adds an update's step, if it has one. The caller adds that of an `add-snapshot`.
     pub(super) fn read_update(&mut self, update: &Object<'a>, action: &str) -> Result<()> {
+        self.removes_schemas |= action == "remove-schemas";
         let step = match action {
             "remove-snapshots" => Step::RemoveSnapshots(update.require("snapshot-ids")?),
             "set-snapshot-ref" => Step::SetRef {

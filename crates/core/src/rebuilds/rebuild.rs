@@ -59,6 +59,8 @@ pub struct ReleasedName {
     /// Whether the dataset had no grant, share, rule or other owner when it left. If so, any that
     /// it has now came under another name, and are not passed on.
     pub was_bare: bool,
+    /// The restrictions that protected the dataset when it left.
+    pub protection: Vec<ObjectId>,
     pub since: Millis,
 }
 
@@ -77,4 +79,7 @@ impl ReleasedName {
 pub struct Succession {
     pub predecessor: ObjectId,
     pub successor: ObjectId,
+    /// Whether the successor's grants count for the predecessor too, where a time or a branch still
+    /// shows that. They do not if its rebuilder, who owns the successor, had no say in them.
+    pub passes_grants: bool,
 }

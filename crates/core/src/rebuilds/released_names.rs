@@ -34,41 +34,75 @@ impl IndexSnapshot {
         self.dataset(self.released_names.get(&slot)?.dataset)
     }
 
+    /// Whether a protected table has left this name. It then stays released while views have it.
+    pub(super) fn awaits_protected_table(&self, slot: &Slot) -> bool {
+        self.released_names
+            .get(slot)
+            .is_some_and(|released| self.passes_protection(released))
+    }
+
+    /// Whether the next table with this one's name is to get its protection.
+    pub(crate) fn protects_its_name(&self, table: &Dataset) -> bool {
+        let released = self
+            .released_names
+            .get(&Slot::new(table.schema, &table.name));
+        self.container(table.schema).is_some()
+            && released.is_some_and(|released| {
+                released.dataset == table.id && self.passes_protection(released)
+            })
+    }
+
+    fn passes_protection(&self, released: &ReleasedName) -> bool {
+        !released.protection.is_empty()
+            && self
+                .dataset(released.dataset)
+                .is_some_and(|table| self.is_protected(table))
+    }
+
     /// Returns the table that was renamed away from the name which `named` is taking.
     pub fn renamed_from(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
         self.last_with_name(named)
-            .filter(|old| old.id != named.id && old.lifecycle.is_live())
+            .filter(|old| old.id != named.id && old.lifecycle.is_live() && named.branch.is_none())
     }
 
     /// Returns the write that goes with a drop, or a rename away, by this principal.
     ///
-    /// The name is recorded if its schema keeps rebuilds, or if rules reach the table, since rules
-    /// also guard a name that their table has left.
+    /// The name is recorded if its schema keeps rebuilds, if rules reach the table, or if it is
+    /// protected. Rules also guard a name that their table has left, and protection always follows.
     pub fn write_to_release_name(
         &self,
         dataset: &Arc<Dataset>,
         by: PrincipalId,
     ) -> Option<RecordWrite> {
-        let is_recorded = self.keeps_rebuilds(dataset.schema) || self.has_rules(dataset);
-        if !dataset.lifecycle.is_live() || !is_recorded {
+        let is_recorded = self.keeps_rebuilds(dataset.schema)
+            || self.has_rules(dataset)
+            || self.is_protected(dataset);
+        let slot = Slot::new(dataset.schema, &dataset.name);
+        let is_awaited = dataset.lifecycle.is_declared() && self.is_protected(dataset);
+        if !(dataset.is_named_on_main() || is_awaited)
+            || !is_recorded
+            || self.awaits_protected_table(&slot)
+        {
             return None;
         }
 
         let has_other_owner = dataset.owner != by && dataset.owner != PrincipalId::NONE;
         let released = ReleasedName {
-            slot: Slot::new(dataset.schema, &dataset.name),
+            slot,
             dataset: dataset.id,
             by,
             was_bare: !has_other_owner && !self.has_grants_shares_or_rules(dataset.id),
+            protection: self.protection(dataset).map(|one| one.id).collect(),
             since: Millis::now(),
         };
         Some(released.into())
     }
 
-    /// Returns the removals of released names that go with these writes.
+    /// Returns the ends of released names that go with these writes.
     ///
     /// A dataset that is moved, undropped, granted on or given away after it has left a name is in
-    /// use in its own right. Whatever takes that name must not take its grants away.
+    /// use in its own right. Whatever takes that name must not take its grants away. A protected
+    /// table's name only lapses, so that the next table there is protected too.
     pub fn writes_to_cancel_released_names(&self, writes: &[RecordWrite]) -> Vec<RecordWrite> {
         if self.released_names.is_empty() {
             return Vec::new();
@@ -91,7 +125,16 @@ impl IndexSnapshot {
             .filter(|released| in_use.contains(&released.dataset))
             .filter(|released| !written_slots.contains(&&released.slot))
             .filter(|released| self.keeps_rebuilds(released.slot.schema))
-            .map(|released| RecordWrite::RemoveReleasedName(released.slot.clone()))
+            .map(|released| {
+                if !self.awaits_protected_table(&released.slot) {
+                    return RecordWrite::RemoveReleasedName(released.slot.clone());
+                }
+                ReleasedName {
+                    since: Millis(0),
+                    ..ReleasedName::clone(released)
+                }
+                .into()
+            })
             .collect()
     }
 
@@ -114,12 +157,13 @@ impl IndexSnapshot {
     }
 
     /// Lists the released names that can be forgotten. Rules guard a renamed table's old name for
-    /// as long as they reach that table.
+    /// as long as they reach that table, and protection waits for as long as its table has a record.
     pub fn expired_released_names(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         let is_guarded = |released: &ReleasedName| {
             let table = self.dataset(released.dataset);
             self.container(released.slot.schema).is_some()
-                && table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table))
+                && (table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table))
+                    || self.passes_protection(released))
         };
         self.released_names()
             .filter(move |released| released.has_lapsed() && !is_guarded(released))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::rebuild::{ReleasedName, Slot, Succession};
 use crate::audit::{AuditedObjectChange, Verb};
-use crate::catalog::{Dataset, ObjectId, PrincipalId};
+use crate::catalog::{Dataset, Kind, ObjectId, PrincipalId};
 use crate::grants::Grant;
 use crate::maintenance::MaintenanceSetting;
 use crate::rules::Rule;
@@ -24,11 +24,19 @@ impl IndexSnapshot {
         stays: impl Fn(&Grant) -> bool,
     ) -> Vec<RecordWrite> {
         let slot = Slot::new(named.schema, &named.name);
-        let Some(released) = self.released_names.get(&slot) else {
+        let Some(released) = self
+            .released_names
+            .get(&slot)
+            .filter(|_| named.branch.is_none())
+        else {
             return vec![named.into()];
         };
 
+        if named.kind == Kind::View && self.awaits_protected_table(&slot) {
+            return vec![named.into()];
+        }
         let mut writes = vec![RecordWrite::RemoveReleasedName(slot)];
+        writes.extend(self.writes_to_protect_name(released, &named));
         let predecessor = self.predecessor(released, &named);
         let Some(old) = predecessor.filter(|_| by == Some(released.by)) else {
             writes.push(named.into());
@@ -38,8 +46,15 @@ impl IndexSnapshot {
         let succession = Succession {
             predecessor: old.id,
             successor: named.id,
+            passes_grants: !released.was_bare || old.owner == released.by,
         };
         writes.extend(self.move_tags(succession));
+        if released.protection.is_empty() && old.lifecycle.is_live() && !self.is_protected(&named) {
+            // Masks have come to go by these since, so both tables need them.
+            let masking = self.tags_on(old.id).filter(|tag| self.masks_by(tag));
+            let moves = self.writes_to_move_tags(masking, named.id).into_iter();
+            writes.extend(moves.filter(|write| matches!(write, RecordWrite::Tag(_))));
+        }
         writes.extend(self.move_maintenance(succession));
         if released.was_bare {
             writes.push(named.into());
@@ -60,6 +75,38 @@ impl IndexSnapshot {
         writes
     }
 
+    /// Returns the writes that put a table which was made under another name in a declaration's place.
+    /// Unless it `inherits`, it gets only the declaration's protection.
+    pub(crate) fn writes_to_replace_declaration(
+        &self,
+        declared: &Arc<Dataset>,
+        mut named: Dataset,
+        inherits: bool,
+    ) -> Vec<RecordWrite> {
+        let mut passing = self.writes_to_pass_on_protection(declared, &named);
+        if inherits {
+            if declared.owner != PrincipalId::NONE {
+                named.owner = declared.owner;
+            }
+            passing.extend(self.writes_to_succeed(Succession {
+                predecessor: declared.id,
+                successor: named.id,
+                passes_grants: true,
+            }));
+        }
+        // What has just passed on must not go with the declaration.
+        let mut rest = self.clone();
+        for write in &passing {
+            rest.apply(write.clone());
+        }
+        [
+            passing,
+            rest.writes_to_remove(declared.into()),
+            vec![named.into()],
+        ]
+        .concat()
+    }
+
     /// Returns the writes that give a table which has been succeeded all that its successor has
     /// now, except the owner. The table's own earlier grants go, so that none comes back that has
     /// been revoked since.
@@ -71,34 +118,61 @@ impl IndexSnapshot {
         let reversed = Succession {
             predecessor: successor,
             successor: predecessor,
+            passes_grants: true,
         };
         let earlier_grants = self.stored_grants_on(predecessor).cloned();
 
         let mut writes: Vec<_> = earlier_grants.map(RecordWrite::RemoveGrant).collect();
-        writes.extend(self.move_tags(reversed));
-        writes.extend(self.move_maintenance(reversed));
-        writes.extend(self.hand_over(reversed, |_| false));
+        if let Some((table, restored)) = self.dataset(successor).zip(self.dataset(predecessor)) {
+            writes.extend(self.writes_to_take_protection_back(table, restored));
+        }
+        writes.extend(self.writes_to_succeed(reversed));
         writes
     }
 
-    /// Returns the writes that move tags to a successor. A tag that it already has is kept.
-    fn move_tags(&self, succession: Succession) -> Vec<RecordWrite> {
-        let Succession {
-            predecessor,
-            successor,
-        } = succession;
+    /// Returns the writes that move to a successor all but its owner and its protection.
+    pub(crate) fn writes_to_succeed(&self, succession: Succession) -> Vec<RecordWrite> {
+        [
+            self.move_tags(succession),
+            self.move_maintenance(succession),
+            self.hand_over(succession, |_| false),
+        ]
+        .concat()
+    }
 
+    /// Returns the writes that move to a successor the tags which no restriction goes by. The others
+    /// go with its protection.
+    fn move_tags(&self, succession: Succession) -> Vec<RecordWrite> {
+        let table = self.dataset(succession.predecessor);
+        let protects = |tag: &Tag| {
+            table.is_some_and(|table| {
+                self.restrictions_reaching(table.into())
+                    .any(|one| one.goes_by(tag))
+            })
+        };
+        let tags = self
+            .tags_on(succession.predecessor)
+            .filter(|tag| !protects(tag));
+        self.writes_to_move_tags(tags, succession.successor)
+    }
+
+    /// Returns the writes that move tags to another table. A tag that it already has is kept.
+    pub(crate) fn writes_to_move_tags<'t>(
+        &self,
+        tags: impl Iterator<Item = &'t Arc<Tag>>,
+        to: ObjectId,
+    ) -> Vec<RecordWrite> {
         let mut writes = Vec::new();
-        for tag in self.tags_on(predecessor) {
-            if self.tag([successor, tag.id()]).is_none() {
-                let moved = Tag {
-                    on: successor,
-                    ..Tag::clone(tag)
-                };
-                writes.push(moved.into());
+        for tag in tags {
+            if self.tag([to, tag.id()]).is_none() {
+                writes.push(
+                    Tag {
+                        on: to,
+                        ..Tag::clone(tag)
+                    }
+                    .into(),
+                );
             }
-        }
-        for tag in self.tags_on(predecessor) {
             writes.push(RecordWrite::removing_tag(tag));
         }
         writes
@@ -129,6 +203,7 @@ impl IndexSnapshot {
         let Succession {
             predecessor,
             successor,
+            ..
         } = succession;
 
         let mut writes = Vec::new();

@@ -6,6 +6,20 @@ use crate::catalog::{Location, Object};
 use crate::error::{ErrorKind, Result};
 
 impl<'a> Access<'a> {
+    /// The connection to a server, such as `crm.example.com:5432`, that has the table with this
+    /// dotted name. If its address names a database, the table's name begins with that.
+    pub fn connection_to(&self, server: &str, table: &str) -> Option<Object<'a>> {
+        let leads_there = |address: &str| {
+            let (own_server, database) = address.split_once('/').unwrap_or((address, ""));
+            own_server.eq_ignore_ascii_case(server)
+                && (database.is_empty() || table.split('.').next() == Some(database))
+        };
+        self.children(self.workspace, None).find(|child| {
+            matches!(child, Object::Resource(resource)
+                if matches!(&resource.definition, Definition::Connection { address, .. } if leads_there(address)))
+        })
+    }
+
     /// Returns the credential of the external location that a volume of this workspace lies in.
     pub fn authority_at(&self, volume: &Location) -> Option<&'a Authority> {
         let area = self

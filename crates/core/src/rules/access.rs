@@ -80,7 +80,12 @@ impl<'a> Access<'a> {
     pub fn rules_reaching(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Rule>> {
         self.snapshot
             .rules_reaching(object)
-            .filter(|rule| rule.workspace == self.workspace.id)
+            .filter(|rule| rule.workspace == self.workspace.id && !self.hides_rule(rule))
+    }
+
+    /// Whether a rule says what a column holds, and the caller may be kept from knowing that.
+    fn hides_rule(&self, rule: &Rule) -> bool {
+        rule.spec.column().is_some() && self.is_restricted_within(rule.on) && !self.manages(rule.on)
     }
 
     /// Returns the rules on the visible objects inside this one, sorted by name.
@@ -90,7 +95,7 @@ impl<'a> Access<'a> {
         };
         let rules = self.snapshot.rules(self.workspace.id);
         let mut rules: Vec<_> = rules
-            .filter(|rule| self.object_of(rule).is_some_and(is_below))
+            .filter(|rule| self.object_of(rule).is_some_and(is_below) && !self.hides_rule(rule))
             .collect();
         rules.sort_by_key(|rule| rule.name.key());
         rules
@@ -108,6 +113,10 @@ impl<'a> Access<'a> {
             .collect();
         rules.sort_by_key(|rule| rule.name.key());
         Ok(rules)
+    }
+
+    pub fn is_bound_by(&self, rule: &Rule) -> bool {
+        binds(self.snapshot, rule, &self.caller)
     }
 
     /// Shows a rule with all its exceptions. It is only for a caller who manages the rule's object.

@@ -1,5 +1,6 @@
 //! The acts that rules judge, and a rule's verdict on one.
 
+use crate::protocol::columns::Schema;
 use crate::protocol::table_state::TableState;
 use crate::protocol::updates::Updates;
 
@@ -28,6 +29,20 @@ pub enum Act<'a> {
     Drop,
     /// Registering other metadata over the table.
     RegisterOver,
+    /// Publishing a branch's table in this one's place: the schemas of the old and of the new.
+    Succeed(&'a Schema, &'a Schema),
+    /// Erasing rows from all of the table's refs and history.
+    Erase(ErasureReach<'a>),
+}
+
+/// What an erasure would take from a table.
+#[derive(Clone, Copy)]
+pub struct ErasureReach<'a> {
+    /// The refs whose files it writes anew.
+    pub refs: &'a [String],
+    /// How many of the rows of `main` it removes, and how many that has.
+    pub rows: u64,
+    pub of: u64,
 }
 
 impl Act<'_> {
@@ -50,7 +65,9 @@ impl Act<'_> {
             | Self::WriteFiles
             | Self::Create
             | Self::RegisterOrMoveIn
-            | Self::Rename => None,
+            | Self::Rename
+            | Self::Succeed(..)
+            | Self::Erase(_) => None,
         }
     }
 
@@ -59,6 +76,8 @@ impl Act<'_> {
         match self {
             Self::RegisterOrMoveIn => "Create an empty table and write to a branch of it",
             Self::TakeFormerName => "Choose another name",
+            Self::Succeed(..) => "Write to the table that is there",
+            Self::Erase(_) => "Remove the rule for the erasure",
             _ => "Leave it in its place",
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::act::{Act, Verdict};
 use super::outcome::RuleMode;
 use super::rule::Rule;
-use crate::access::{Access, Permit, WriteAccess};
+use crate::access::{Access, Permit, WriteAccess, predicate};
 use crate::audit::{AccessOutcome, Decision};
 use crate::catalog::{Container, Dataset, Object, ObjectKind};
 use crate::error::{Error, Result};
@@ -79,8 +79,8 @@ impl Judgement {
     ) -> Vec<Decision> {
         let decision = |rule: &Arc<Rule>| Decision {
             workspace: caller.workspace,
-            principal: caller.name.clone(),
-            on_behalf_of: operation.map(|operation| operation.opener.name.clone()),
+            principal: caller.sender().name.clone(),
+            on_behalf_of: caller.on_behalf_of(operation.map(|operation| &operation.opener)),
             subject: object.into(),
             privilege: None,
             outcome: match rule.mode {
@@ -106,6 +106,23 @@ pub(super) fn binds(snapshot: &IndexSnapshot, rule: &Rule, writer: &Caller) -> b
     // The writer's groups may have changed since its commit was authorized.
     let groups = snapshot.with_groups(writer.clone()).groups;
     !groups.into_iter().any(is_excepted)
+}
+
+/// The rules that judge a publish. A manager could remove one that only keeps `main` closed, and may
+/// publish past it instead.
+fn rules_of_publish<'s>(
+    snapshot: &'s IndexSnapshot,
+    publisher: &'s Caller,
+    table: Object<'_>,
+) -> impl Iterator<Item = &'s Arc<Rule>> + use<'s> {
+    let manages = |id| {
+        snapshot.object(id).is_some_and(|object| {
+            predicate::held(snapshot, publisher, object).has(Privilege::Manage)
+        })
+    };
+    snapshot
+        .rules_reaching(table)
+        .filter(move |rule| !(rule.spec.logic().yields_to_managers_publish() && manages(rule.on)))
 }
 
 /// Makes the error for a breach. `how` follows the words "this would".
@@ -145,6 +162,18 @@ impl Permit {
                     && rule.mode == RuleMode::Refuse
                     && binds(&self.snapshot, rule, writer)
             })
+    }
+
+    /// Like [`Self::judge`], for an act that is part of a publish.
+    pub fn judge_publish(&self, publisher: &Caller, act: Act<'_>) -> Judgement {
+        let table = self.dataset().into();
+        Judgement::of(
+            &self.snapshot,
+            rules_of_publish(&self.snapshot, publisher, table),
+            publisher,
+            table,
+            act,
+        )
     }
 
     /// Judges an act by the rules in this permit's snapshot. It writes nothing to the audit.
@@ -198,6 +227,13 @@ impl Access<'_> {
             self.enforce(self.operation_targeting(object), rules, object, act)?;
         }
         Ok(())
+    }
+
+    /// Checks a drop that is part of a publish.
+    pub(crate) fn check_published_drop(&self, dataset: &Arc<Dataset>) -> Result<()> {
+        let rules = rules_of_publish(self.snapshot, &self.caller, dataset.into());
+        self.enforce(None, rules, dataset.into(), Act::Drop)
+            .map(drop)
     }
 
     /// Checks the rename of a schema or catalog.

@@ -123,6 +123,45 @@ impl Inspection {
         self.findings(delta).filter_map(result).collect()
     }
 
+    /// Like [`Self::results`], with a result for each other kind of rule too.
+    pub fn results_of_move(
+        &self,
+        act: Act<'_>,
+        delta: Result<&Delta, &str>,
+        is_reachable: bool,
+    ) -> Vec<CheckResult> {
+        let by_files = |rule: &Arc<Rule>| {
+            let found = self
+                .findings(delta)
+                .find(|(judged, _)| judged.id == rule.id);
+            found.map(|(_, finding)| finding)
+        };
+        let result = |ResolvedRule { rule, .. }: &ResolvedRule| {
+            let finding = match rule.spec.judge(act) {
+                Verdict::Broken(how) => Some(Finding::failed(format!("it would {how}"))),
+                Verdict::NeedsFiles if is_reachable || !rule.spec.logic().trusts_summaries() => {
+                    by_files(rule)
+                }
+                _ => None,
+            };
+            let Finding { outcome, detail } = finding.unwrap_or(Finding::passed(""));
+            CheckResult {
+                rule: rule.name.to_string(),
+                expects: rule.spec.to_string(),
+                mode: rule.mode,
+                outcome,
+                detail,
+            }
+        };
+        let others = self
+            .rules
+            .iter()
+            .filter(|rule| !rule.logic().reports_findings());
+        let mut results = self.results(delta);
+        results.extend(others.map(result));
+        results
+    }
+
     /// Judges a commit by its files.
     pub fn judge(
         &self,

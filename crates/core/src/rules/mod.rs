@@ -17,7 +17,7 @@ mod rule;
 mod snapshot;
 mod stats;
 
-pub use self::act::{Act, Verdict};
+pub use self::act::{Act, ErasureReach, Verdict};
 pub use self::column::ColumnRef;
 pub use self::enforce::Judgement;
 pub use self::inspect::Inspection;

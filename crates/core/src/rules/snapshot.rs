@@ -37,7 +37,8 @@ impl IndexSnapshot {
     ) -> impl Iterator<Item = &'a Arc<Rule>> + use<'a> {
         let can_have_rules = match object {
             Object::Container(_) => true,
-            Object::Dataset(dataset) => dataset.kind == Kind::Table,
+            // What a branch has created is judged when that is published.
+            Object::Dataset(dataset) => dataset.kind == Kind::Table && dataset.branch.is_none(),
             Object::Resource(_) => false,
         };
         let ancestry = (can_have_rules && !self.rules.is_empty()).then(|| object.ancestry());

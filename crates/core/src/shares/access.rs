@@ -25,6 +25,12 @@ impl<'a> Access<'a> {
             .filter(move |share| manages || share.schema.is_some_and(browses))
     }
 
+    /// Lists the shares that the workspace has offered of objects which the caller manages.
+    pub fn offered_shares(&self) -> impl Iterator<Item = &'a Arc<Share>> {
+        let all = self.snapshot.shares(self.workspace.id);
+        all.filter(|share| share.provider == self.workspace.id && self.manages(share.object))
+    }
+
     /// Finds a share that the caller's workspace offered or received. The caller must manage the
     /// workspace.
     pub fn managed_share(&self, id: ObjectId) -> Result<&'a Arc<Share>> {

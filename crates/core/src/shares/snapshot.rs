@@ -13,7 +13,7 @@ use crate::time::Millis;
 /// Whether a share can show a dataset. It shows no view, since a view names its tables as the
 /// provider does, and those names mean something else to the recipient.
 fn is_shareable(dataset: &Dataset) -> bool {
-    dataset.kind == Kind::Table && dataset.lifecycle.is_live()
+    dataset.kind == Kind::Table && dataset.lifecycle.is_live() && dataset.branch.is_none()
 }
 
 fn is_shareable_object(object: &Object<'_>) -> bool {

@@ -36,6 +36,9 @@ impl IndexSnapshot {
                 if let Some((uuid, _)) = dataset.lifecycle.staged_table() {
                     snapshot.stages.insert(uuid, dataset.id);
                 }
+                if let Some(copy) = dataset.lifecycle.as_copy() {
+                    snapshot.copies.insert((copy.of, copy.key), dataset.id);
+                }
             }
             by_id.sort_unstable_by_key(|(id, _)| *id);
             snapshot.datasets = collect_densely(&by_id);
@@ -43,6 +46,7 @@ impl IndexSnapshot {
 
         for dataset in datasets {
             snapshot.count_footprint(Footprint::of_dataset(dataset), 1);
+            snapshot.index_on_branch(dataset);
         }
         for write in others {
             snapshot.apply(write);
@@ -54,7 +58,7 @@ impl IndexSnapshot {
 fn names_by_schema(datasets: &[Arc<Dataset>]) -> OrdMap<ObjectId, OrdMap<NameKey, ObjectId>> {
     let entries = datasets
         .iter()
-        .filter(|dataset| dataset.lifecycle.holds_name())
+        .filter(|dataset| dataset.has_name_on_main())
         .map(|dataset| (dataset.schema, (dataset.name.key(), dataset.id)));
     group_by_key(entries, |names| {
         sort_by_text(names, |(key, _)| key.as_str());
@@ -77,7 +81,7 @@ fn holdings_of_owners(
 ) -> OrdMap<(PrincipalId, [ObjectId; 2]), OrdSet<ObjectId>> {
     let entries = datasets
         .iter()
-        .filter(|dataset| dataset.owner != PrincipalId::NONE && dataset.lifecycle.is_listed())
+        .filter(|dataset| dataset.owner != PrincipalId::NONE && dataset.is_listed())
         .map(|dataset| {
             (
                 (dataset.owner, [dataset.catalog, dataset.schema]),

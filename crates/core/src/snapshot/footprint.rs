@@ -14,6 +14,7 @@ use crate::principals::{Caller, Principal};
 use crate::protocol::json::to_json;
 use crate::rebuilds::ReleasedName;
 use crate::resources::Resource;
+use crate::restrictions::Restriction;
 use crate::rules::Rule;
 use crate::shares::Share;
 use crate::tags::Tag;
@@ -132,6 +133,14 @@ impl Footprint {
         Self::in_workspace(rule.workspace, bytes)
     }
 
+    /// A filter is held as text, as text without its values, and parsed.
+    fn of_restriction(restriction: &Restriction) -> Self {
+        Self::in_workspace(
+            restriction.workspace,
+            2 * RECORD + 8 * to_json(restriction).len(),
+        )
+    }
+
     fn of_tag(tag: &Tag) -> Self {
         let column = tag.column.as_ref().map_or(0, |column| column.name.len());
         let bytes = RECORD + of_name(&tag.key) + tag.value.len() + column;
@@ -178,6 +187,11 @@ impl RecordWrite {
             Self::Tag(new) => Footprint::of_tag(new),
             Self::Webhook(new) => Footprint::of_webhook(new),
             Self::MaintenanceSetting(new) => Footprint::in_workspace(new.workspace, RECORD),
+            Self::Restriction(new) => Footprint::of_restriction(new),
+            Self::Branch(new) => {
+                Footprint::in_workspace(new.workspace, RECORD + NEW_MAP + of_name(&new.name))
+            }
+            Self::Branched(new) => Footprint::in_workspace(new.workspace, 2 * RECORD),
             _ => return None,
         })
     }
@@ -214,6 +228,9 @@ impl IndexSnapshot {
         let operation = |key| self.operation(key).cloned().map(W::Operation);
         let released = |slot| self.released_names.get(slot).cloned().map(W::ReleasedName);
         let rule = |id| self.rule(id).cloned().map(W::Rule);
+        let restriction = |id| self.restriction(id).cloned().map(W::Restriction);
+        let branch = |id| self.branch(id).cloned().map(W::Branch);
+        let branched = |ids: [ObjectId; 2]| self.branched.get(&ids).cloned().map(W::Branched);
         let tag = |ids| self.tag(ids).cloned().map(W::Tag);
         let webhook = |id| self.webhook(id).cloned().map(W::Webhook);
         let maintenance = |on| self.maintenance_on(on).cloned().map(W::MaintenanceSetting);
@@ -243,6 +260,12 @@ impl IndexSnapshot {
             W::RemoveWebhook(id) => webhook(*id),
             W::MaintenanceSetting(new) => maintenance(new.on),
             W::RemoveMaintenanceSetting(on) => maintenance(*on),
+            W::Restriction(new) => restriction(new.id),
+            W::RemoveRestriction(id) => restriction(*id),
+            W::Branch(new) => branch(new.id),
+            W::RemoveBranch(id) => branch(*id),
+            W::Branched(new) => branched(new.record_key()),
+            W::RemoveBranched(ids) => branched(*ids),
             // A former name is kept only for a dropped dataset, which is counted itself. No
             // snapshot holds the others.
             W::FormerName(_)

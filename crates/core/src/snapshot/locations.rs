@@ -23,6 +23,22 @@ impl IndexSnapshot {
         self.ids_around(location).filter_map(|id| self.dataset(id))
     }
 
+    /// Lists the other datasets and the volumes of a table's workspace that have a location around
+    /// this one. A restricted copy is none of them, so no table can keep one from being deleted.
+    pub fn lenders_of(
+        &self,
+        borrower: &Dataset,
+        location: &Location,
+    ) -> impl Iterator<Item = ObjectId> {
+        let workspace_of = |id: ObjectId| match self.dataset(id) {
+            Some(copy) if copy.lifecycle.as_copy().is_some() => None,
+            Some(dataset) => Some(dataset.workspace),
+            None => self.resource(id).map(|volume| volume.workspace),
+        };
+        self.ids_around(location)
+            .filter(move |id| *id != borrower.id && workspace_of(*id) == Some(borrower.workspace))
+    }
+
     /// Lists the [claimants](Self::claimants_of) whose storage can still be used. The others may
     /// share their location with a new table.
     pub fn usable_claimants_of(&self, location: &Location) -> impl Iterator<Item = &Arc<Dataset>> {

@@ -9,7 +9,7 @@ use imbl::OrdMap;
 use uuid::Uuid;
 
 use super::records::IndexSnapshot;
-use crate::catalog::{Container, Dataset, Level, Name, Object, ObjectId, fold};
+use crate::catalog::{Container, Dataset, Kind, Level, Name, Object, ObjectId, fold};
 use crate::resources::Resource;
 use crate::time::Millis;
 
@@ -20,6 +20,12 @@ impl IndexSnapshot {
 
     pub fn dataset(&self, id: ObjectId) -> Option<&Arc<Dataset>> {
         self.datasets.get(&id)
+    }
+
+    /// A table that is live, or that is dropped and can be brought back.
+    pub fn kept_table(&self, id: ObjectId) -> Option<&Arc<Dataset>> {
+        self.dataset(id)
+            .filter(|one| one.kind == Kind::Table && one.lifecycle.has_table())
     }
 
     pub fn resource(&self, id: ObjectId) -> Option<&Arc<Resource>> {

@@ -72,6 +72,10 @@ impl Record for Dataset {
         if let Some((uuid, _)) = dataset.lifecycle.staged_table() {
             snapshot.stages.insert(uuid, dataset.id);
         }
+        if let Some(copy) = dataset.lifecycle.as_copy() {
+            snapshot.copies.insert((copy.of, copy.key), dataset.id);
+        }
+        snapshot.index_on_branch(&dataset);
         snapshot.datasets.insert(dataset.id, dataset);
     }
 
@@ -82,6 +86,9 @@ impl Record for Dataset {
         snapshot.datasets.remove(&id);
 
         snapshot.unindex_object(Object::Dataset(&old));
+        if let Some(branch) = old.branch {
+            snapshot.unname_on_branch(branch, id);
+        }
         for location in &old.locations {
             snapshot.locations.remove(&(location.clone(), id));
         }
@@ -90,6 +97,12 @@ impl Record for Dataset {
         }
         if let Some((uuid, _)) = old.lifecycle.staged_table() {
             snapshot.stages.remove(&uuid);
+        }
+        // Another copy may have taken its place already, in the same set of writes.
+        if let Some(copy) = old.lifecycle.as_copy()
+            && snapshot.copies.get(&(copy.of, copy.key)) == Some(&id)
+        {
+            snapshot.copies.remove(&(copy.of, copy.key));
         }
     }
 
@@ -152,7 +165,7 @@ impl IndexSnapshot {
     pub fn holder_of_name(&self, write: &RecordWrite) -> Option<RecordWrite> {
         let named: Object<'_> = match write {
             RecordWrite::Container(container) => container.into(),
-            RecordWrite::Dataset(dataset) if dataset.lifecycle.holds_name() => dataset.into(),
+            RecordWrite::Dataset(dataset) if dataset.has_name_on_main() => dataset.into(),
             RecordWrite::Resource(resource) => resource.into(),
             RecordWrite::Principal(principal) => {
                 let holder = self.principal_named(principal.workspace, &principal.name)?;
@@ -217,7 +230,7 @@ impl IndexSnapshot {
 /// Whether an object claims its name. Only a dataset can lack that claim.
 fn holds_name(object: Object<'_>) -> bool {
     match object {
-        Object::Dataset(dataset) => dataset.lifecycle.holds_name(),
+        Object::Dataset(dataset) => dataset.has_name_on_main(),
         Object::Container(_) | Object::Resource(_) => true,
     }
 }
@@ -225,7 +238,7 @@ fn holds_name(object: Object<'_>) -> bool {
 /// Whether an object shows in listings. Only a dataset can be left out of them.
 pub(crate) fn is_listed(object: Object<'_>) -> bool {
     match object {
-        Object::Dataset(dataset) => dataset.lifecycle.is_listed(),
+        Object::Dataset(dataset) => dataset.is_listed(),
         Object::Container(_) | Object::Resource(_) => true,
     }
 }

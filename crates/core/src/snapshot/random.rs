@@ -14,7 +14,7 @@ use super::records::IndexSnapshot;
 use super::write::RecordWrite;
 use crate::catalog::{
     CommitId, Container, CreateStart, Dataset, Kind, Level, Lifecycle, Location, Name, Object,
-    ObjectId, OperationKey, PrincipalId, Properties, Transition, UpstreamName,
+    ObjectId, OperationKey, PrincipalId, Properties, RestrictedCopy, Transition, UpstreamName,
 };
 use crate::grants::{Grant, Privilege};
 use crate::operations::{Operation, OperationId, OperationStatus};
@@ -405,6 +405,7 @@ fn next_state(
         }
         (Lifecycle::Active, 2) => to(dataset.dropped(by, later, rng.bool())),
         (Lifecycle::Active, _) => return None,
+        (Lifecycle::Copy(_), _) => dataset.retire_copy(),
         (Lifecycle::Held(_), _) => dataset.end_hold(state),
         (Lifecycle::Replacing(_), 0) => {
             dataset.record_previous_metadata(Some("s3://lake/m.json".into()))
@@ -424,7 +425,20 @@ fn next_state(
         (Lifecycle::Remains(_), 2) => {
             dataset.end_purge(state, &dataset.locations, Some("why".to_owned()))
         }
-        (Lifecycle::Remains(_), _) => dataset.end_purge(state, &[], None),
+        (Lifecycle::Remains(_), _) if rng.bool() => dataset.end_purge(state, &[], None),
+        (Lifecycle::Remains(remains), _) => {
+            let copy = RestrictedCopy {
+                of: remains.of,
+                key: dataset.id.0,
+                audience: vec![by],
+                reader: dataset.workspace,
+                filled_by: None,
+            };
+            to(Dataset {
+                lifecycle: Lifecycle::Copy(copy.into()),
+                ..Dataset::clone(dataset)
+            })
+        }
         (Lifecycle::Deleting(_), 1..) => dataset.await_successor(state, later),
         (Lifecycle::Deleting(_), 0) => dataset.keep_dropped(state, later),
         (

@@ -15,16 +15,19 @@ use std::sync::Arc;
 use imbl::{OrdMap, OrdSet};
 use uuid::Uuid;
 
+use crate::branches::{Branch, Branched};
 use crate::catalog::{
     Container, Dataset, Location, Name, NameKey, ObjectId, OperationKey, PrincipalId,
 };
 use crate::feed::Webhook;
 use crate::grants::Grant;
 use crate::maintenance::MaintenanceSetting;
+use crate::mounts::Names;
 use crate::operations::Operation;
 use crate::principals::Principal;
 use crate::rebuilds::{ReleasedName, Slot};
 use crate::resources::Resource;
+use crate::restrictions::Restriction;
 use crate::rules::Rule;
 use crate::shares::Share;
 use crate::tags::Tag;
@@ -53,6 +56,9 @@ macro_rules! with_records {
             tags::Tag, RemoveTag;
             feed::Webhook, RemoveWebhook;
             maintenance::MaintenanceSetting, RemoveMaintenanceSetting;
+            restrictions::Restriction, RemoveRestriction;
+            branches::Branch, RemoveBranch;
+            branches::Branched, RemoveBranched;
         }
     };
 }
@@ -133,6 +139,20 @@ pub struct IndexSnapshot {
     /// The standing settings of maintenance, by their objects.
     pub(crate) maintenance: OrdMap<ObjectId, Arc<MaintenanceSetting>>,
 
+    pub(crate) restrictions: OrdMap<ObjectId, Arc<Restriction>>,
+    /// Restrictions, by their objects' ids and their own.
+    pub(crate) restrictions_by_object: OrdMap<[ObjectId; 2], Arc<Restriction>>,
+    /// The ids of restricted copies, by their tables and the keys of their outcomes.
+    pub(crate) copies: OrdMap<(ObjectId, Uuid), ObjectId>,
+
+    pub(crate) branches: OrdMap<ObjectId, Arc<Branch>>,
+    /// Those that are being published.
+    pub(crate) publishing: OrdMap<ObjectId, Arc<Branch>>,
+    /// By the ids of their branches and their datasets.
+    pub(crate) branched: OrdMap<[ObjectId; 2], Arc<Branched>>,
+    /// The names of each branch's `Branched` records, and of the datasets that were made on it.
+    pub(crate) branch_names: OrdMap<ObjectId, Names>,
+
     pub(crate) memory: MemoryUse,
 }
 
@@ -180,5 +200,11 @@ crate::text_enum! {
         RemoveMaintenance = "remove_maintenance",
         Maintain = "maintain",
         CancelJob = "cancel_job",
+        SetRestriction = "set_restriction",
+        RemoveRestriction = "remove_restriction",
+        Erase = "erase",
+        CreateBranch = "create_branch",
+        PublishBranch = "publish_branch",
+        DropBranch = "drop_branch",
     }
 }

@@ -12,16 +12,36 @@ use crate::grants::Privilege;
 
 impl<'a> Access<'a> {
     /// Lists the tags on an object and on its columns.
-    pub fn tags_on(&self, object: Object<'_>) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a> {
+    pub fn tags_on<'s>(
+        &'s self,
+        object: Object<'_>,
+    ) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a, 's> {
+        self.shown_tags_on(object, |tag| !tag.is_unbound())
+    }
+
+    /// Lists the tags that [await](Tag::is_awaited) a column of an object.
+    pub fn awaiting_tags_on<'s>(
+        &'s self,
+        object: Object<'_>,
+    ) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a, 's> {
+        self.shown_tags_on(object, Tag::is_awaited)
+    }
+
+    fn shown_tags_on<'s>(
+        &'s self,
+        object: Object<'_>,
+        test: fn(&Tag) -> bool,
+    ) -> impl Iterator<Item = &'a Arc<Tag>> + use<'a, 's> {
         let mut tags = self
             .snapshot
             .tags_on(object.id())
-            .filter(|tag| !tag.is_unbound())
+            .filter(move |tag| test(tag))
             .peekable();
         let is_shown = tags.peek().is_some()
             && object.workspace() == self.workspace.id
             && self.held(object).has(Privilege::Browse);
         tags.take_while(move |_| is_shown)
+            .filter(|tag| !self.hides_tag(tag))
     }
 
     /// Lists the tags in the workspace that pass a test, each with its object. Some may be
@@ -34,6 +54,8 @@ impl<'a> Access<'a> {
             .tags(self.workspace.id)
             .filter(move |tag| test(tag))
             .filter_map(|tag| Some((self.visible_by_id(tag.on)?, tag)))
-            .filter(|(object, _)| self.held(*object).has(Privilege::Browse))
+            .filter(|(object, tag)| {
+                self.held(*object).has(Privilege::Browse) && !self.hides_tag(tag)
+            })
     }
 }

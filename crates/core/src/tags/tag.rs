@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::catalog::fold;
 use crate::catalog::{Digest, Name, ObjectId};
 
 /// A key and a value on an object, or on a column of a table.
@@ -25,6 +26,22 @@ pub struct TaggedColumn {
     pub name: String,
 }
 
+impl TaggedColumn {
+    /// A column that a declared or a rebuilt table does not have yet. It is known by its name until then.
+    pub fn awaited(name: &str) -> Self {
+        let digest = Digest::of(&[fold(name).as_bytes()]);
+        Self {
+            table: ObjectId::NONE,
+            id: digest.as_uuid().as_u64_pair().0.cast_signed(),
+            name: name.to_owned(),
+        }
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        self.table == ObjectId::NONE
+    }
+}
+
 impl Tag {
     /// Returns the tag's id within its object. It depends only on the key and the column.
     pub fn id(&self) -> ObjectId {
@@ -41,7 +58,12 @@ impl Tag {
         ObjectId(digest.as_uuid())
     }
 
-    /// Whether its column is still known only by a predecessor's field id.
+    /// Whether its column is [awaited](TaggedColumn::awaited).
+    pub fn is_awaited(&self) -> bool {
+        self.column.as_ref().is_some_and(TaggedColumn::is_awaited)
+    }
+
+    /// Whether its column is still known only by its name, or by a predecessor's field id.
     pub fn is_unbound(&self) -> bool {
         self.column
             .as_ref()

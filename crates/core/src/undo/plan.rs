@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::history::{NameHistories, NameHistory};
 use crate::access::{Access, Permit};
-use crate::catalog::{Container, Dataset, Lifecycle, Name, ObjectId};
+use crate::catalog::{Container, Dataset, Lifecycle, Name, Object, ObjectId};
 use crate::error::Result;
 use crate::feed::Place;
 use crate::grants::Privilege;
@@ -324,6 +324,13 @@ impl Access<'_> {
                 handed_back.extend(
                     self.snapshot
                         .writes_to_reverse_succession(successor.id, *id),
+                );
+            } else if let Some(Object::Dataset(holder)) = self.snapshot.child(schema, name.as_str())
+                && holder.id != *id
+            {
+                handed_back.extend(
+                    self.snapshot
+                        .writes_to_take_protection_back(holder, &restored),
                 );
             }
             arriving.extend(self.writes_to_undrop(restored));

@@ -90,7 +90,8 @@ impl TableFiles<'_> {
             match self.list_folder(&folder, None).await {
                 Ok(_) => return Ok(folder),
                 // The keys may be for the table's current location alone.
-                Err(FileError::Invalid(_) | FileError::Refused { .. }) => {}
+                Err(FileError::Invalid(_)) => {}
+                Err(fault) if fault.is_refusal() => {}
                 Err(fault) => return Err(fault),
             }
         }

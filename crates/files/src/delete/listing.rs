@@ -14,7 +14,7 @@ use crate::fault::{FileError, Result};
 use crate::store::keys;
 
 /// A file that a listing gave.
-pub(super) struct ListedFile {
+pub(crate) struct ListedFile {
     pub path: String,
     pub size: u64,
     /// `None` if the store does not say.
@@ -41,7 +41,7 @@ impl TableFiles<'_> {
     }
 
     /// Gives each file to `visit`, with the location that it is in.
-    pub(super) async fn list_all(
+    pub(crate) async fn list_all(
         &self,
         visit: &mut (dyn FnMut(&Location, ListedFile) + Send),
     ) -> Result<()> {

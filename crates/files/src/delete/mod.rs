@@ -7,6 +7,7 @@
 //! 2. The table's metadata, loaded afresh, does not refer to it.
 //! 3. No commit that could still land refers to it.
 
+mod copies;
 mod folders;
 mod listing;
 mod lists;
@@ -19,7 +20,9 @@ use icefront_core::catalog::ObjectId;
 use icefront_core::ledger::LedgerEntry;
 
 pub use self::folders::FolderAccess;
+pub(crate) use self::listing::ListedFile;
 pub use self::lists::UnusedList;
+pub(crate) use self::reach::name_digest;
 pub use self::sweep::{FreshTable, SweepRequest, Swept};
 use crate::TableFiles;
 use crate::fault::{FileError, Result};

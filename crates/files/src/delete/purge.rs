@@ -7,6 +7,8 @@
 //! finished before, which an Index that was restored from a backup cannot know. What is in the
 //! locations then may be another table's, and is left alone.
 
+use std::collections::BTreeSet;
+
 use futures_util::{StreamExt, stream};
 use icefront_core::catalog::{LeftBy, Location, Purge};
 use icefront_runtime::concurrency::blocking;
@@ -33,15 +35,25 @@ enum Progress {
 }
 
 impl TableFiles<'_> {
-    /// Deletes every file in the locations of remains that are being purged. An error means that
-    /// another try may get further.
-    pub async fn purge_locations(&self, mut access: FolderAccess) -> Result<Undeleted> {
-        let outcome = self.store.allowance.in_time(self.purge(&mut access)).await;
+    /// Deletes every file in the locations of remains that are being purged. A location with a
+    /// folder that is `lent` to another table is left as it is. An error means that another try may
+    /// get further.
+    pub async fn purge_locations(
+        &self,
+        mut access: FolderAccess,
+        lent: &BTreeSet<Location>,
+    ) -> Result<Undeleted> {
+        let purging = self.purge(&mut access, lent);
+        let outcome = self.store.allowance.in_time(purging).await;
         self.release_access(&access).await;
         outcome
     }
 
-    async fn purge(&self, access: &mut FolderAccess) -> Result<Undeleted> {
+    async fn purge(
+        &self,
+        access: &mut FolderAccess,
+        lent: &BTreeSet<Location>,
+    ) -> Result<Undeleted> {
         let purge = self.confirm_purge().await?;
         if self.create_may_land().await? {
             return Ok(Undeleted {
@@ -70,7 +82,15 @@ impl TableFiles<'_> {
 
         let mut undeleted = Undeleted::default();
         for location in locations {
-            match self.empty_location(location, &progress, access).await {
+            let emptied = if lent.iter().any(|folder| location.contains(folder)) {
+                Err(FileError::Invalid(
+                    "another table has imported some of them, and can still be read or undropped"
+                        .to_owned(),
+                ))
+            } else {
+                self.empty_location(location, &progress, access).await
+            };
+            match emptied {
                 Ok(()) => {}
                 Err(fault @ FileError::Transient(_)) => return Err(fault),
                 Err(fault) => {

@@ -201,6 +201,25 @@ fn list_local(root: PathBuf) -> io::Result<Vec<FileKey>> {
     Ok(files)
 }
 
+/// Removes the empty folders above a local file that name a partition, and so may show a value.
+pub(super) async fn remove_empty_partitions(path: &str) {
+    let Some((file, _)) = Location::of_file(path) else {
+        return;
+    };
+    for folder in file
+        .local_path()
+        .iter()
+        .flat_map(|path| Path::new(path).ancestors().skip(1))
+    {
+        let is_partition = folder
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().contains(&b'='));
+        if !is_partition || tokio::fs::remove_dir(folder).await.is_err() {
+            return;
+        }
+    }
+}
+
 /// Removes a local folder and those below it, as far as they hold no file. Errors are ignored.
 pub(super) fn remove_empty_folders(root: PathBuf) {
     let mut folders = vec![root];

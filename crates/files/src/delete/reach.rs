@@ -3,7 +3,7 @@
 //! They are told apart by their names alone. So however a path is spelt, and whatever link or alias
 //! it goes through, it protects its file. The price is that a file stays while another has its name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::catalog::Digest;
@@ -36,7 +36,7 @@ pub(super) struct Reach {
 }
 
 /// A digest of a file's name. It is the same in every release, since the Index keeps some.
-pub(super) fn name_digest(path: &str) -> u64 {
+pub(crate) fn name_digest(path: &str) -> u64 {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let digest = Digest::of(&[name.to_lowercase().as_bytes()]);
     digest.as_uuid().as_u64_pair().1
@@ -136,6 +136,33 @@ impl Reach {
             self.opened.extend(read_lists);
         }
         Ok(())
+    }
+
+    /// The manifests of these lists that it does not include.
+    pub async fn other_manifests(
+        &self,
+        store: &Store,
+        lists: Vec<String>,
+    ) -> Result<Vec<ManifestFile>> {
+        let read = |list: String| async move {
+            let manifests = IfUnreadable::Skip
+                .read_list(store, &ListOfSnapshot::at(list))
+                .await?;
+            Ok::<_, FileError>(manifests.unwrap_or_default())
+        };
+
+        let mut by_path = HashMap::new();
+        let mut reads = stream::iter(lists)
+            .map(read)
+            .buffer_unordered(READS_AT_ONCE);
+        while let Some(manifests) = reads.try_next().await? {
+            for manifest in manifests {
+                if !by_path.contains_key(&manifest.path) && !self.includes(&manifest.path) {
+                    by_path.insert(manifest.path.clone(), manifest);
+                }
+            }
+        }
+        Ok(by_path.into_values().collect())
     }
 
     async fn add_manifests(

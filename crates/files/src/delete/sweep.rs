@@ -7,7 +7,7 @@
 mod released;
 mod unreferenced;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -22,6 +22,7 @@ use icefront_runtime::telemetry::METRICS;
 use icefront_upstream::LoadOptions;
 
 use super::raw::MAX_CONCURRENT_DELETES;
+use super::raw::remove_empty_partitions;
 use super::reach::{IfUnreadable, Reach};
 use crate::TableFiles;
 use crate::cache::ListOfSnapshot;
@@ -44,6 +45,8 @@ pub struct SweepRequest {
     pub borrowers: Vec<Permit>,
     /// When the oldest operation that may still commit to the table was opened.
     pub writing_since: Option<Millis>,
+    /// For an erasure, the abandoned files that hold its rows, with their sizes. No file then has grace.
+    pub erased: Option<Vec<(String, u64)>>,
 }
 
 /// What a sweep leaves for the next.
@@ -78,6 +81,29 @@ struct Sweep<'s> {
 
 /// A file that is to be deleted, with its size if that is known.
 type Doomed = (String, u64);
+
+impl FreshTable {
+    /// The manifest lists and the statistics files of some snapshots that are to expire.
+    pub fn files_of(&self, expiring: &BTreeSet<i64>) -> Vec<ReleasedFile> {
+        let snapshots = expiring
+            .iter()
+            .filter_map(|id| self.state.snapshots.get(id));
+        let lists = snapshots.filter_map(|snapshot| Some((snapshot.manifest_list.as_ref()?, true)));
+        let others = &self.other_files;
+        let statistics = others.statistics.iter().chain(&others.partition_statistics);
+        let statistics = statistics.filter(|file| expiring.contains(&file.snapshot_id));
+        let statistics = statistics.map(|file| (&file.statistics_path, false));
+
+        // Two snapshots may share a file.
+        let by_path: BTreeMap<_, _> = statistics.chain(lists).collect();
+        let released = |(path, is_list): (&String, bool)| ReleasedFile {
+            path: path.clone(),
+            is_list,
+            since: None,
+        };
+        by_path.into_iter().map(released).collect()
+    }
+}
 
 impl TableFiles<'_> {
     /// Loads the table from the upstream itself, and not from any cache.
@@ -116,6 +142,9 @@ impl TableFiles<'_> {
         };
         sweep.catch_up().await?;
         sweep.delete_released().await?;
+        sweep
+            .delete_and_count(request.erased.clone().unwrap_or_default())
+            .await?;
         sweep.delete_unreferenced().await?;
         Ok(sweep.swept)
     }
@@ -166,7 +195,11 @@ impl Sweep<'_> {
         let current = files.catalog.refresh_permit(permit).await;
         let current = current.map_err(FileError::from_service)?;
         let current = current.ok_or_else(|| invalid("it has been dropped"))?;
-        if let Some(obstacle) = current.obstacle_to_maintenance(&table.state.properties) {
+        let obstacle = match self.request.erased {
+            Some(_) => current.obstacle_to_erasure(&table.state.properties),
+            None => current.obstacle_to_maintenance(&table.state.properties),
+        };
+        if let Some(obstacle) = obstacle {
             return Err(FileError::Invalid(obstacle));
         }
         let mut locations = current.dataset().locations.iter();
@@ -189,6 +222,7 @@ impl Sweep<'_> {
         let (mut count, mut bytes) = (0, 0u64);
         for some in doomed.chunks(DELETES_PER_LOOK) {
             let is_real = self.request.lease.is_some();
+            let is_erasure = self.request.erased.is_some();
             if is_real {
                 self.catch_up().await?;
             }
@@ -200,6 +234,9 @@ impl Sweep<'_> {
                 if is_real {
                     files.delete_file(&path).await?;
                     METRICS.files_deleted.inc();
+                }
+                if is_real && is_erasure {
+                    remove_empty_partitions(&path).await;
                 }
                 Ok::<_, FileError>(size)
             };
@@ -222,6 +259,15 @@ impl Sweep<'_> {
         self.report.files_deleted += count;
         self.report.bytes_deleted = self.report.bytes_deleted.saturating_add(bytes);
         Ok(())
+    }
+
+    /// How long a file stays for its readers, unless this is an erasure.
+    fn unless_erasing(&self, wait: Duration) -> Duration {
+        if self.request.erased.is_some() {
+            Duration::ZERO
+        } else {
+            wait
+        }
     }
 
     /// Whether a time has come. If not, the next sweep is due no later.

@@ -5,6 +5,7 @@
 mod bounds;
 mod changes;
 mod compaction;
+mod live;
 mod nans;
 mod rows;
 

@@ -7,6 +7,7 @@ use icefront_core::maintenance::Figures;
 
 use super::inventory::{Inventory, id_of};
 use super::sort_order::SortOrder;
+use crate::filter::RowFilter;
 use crate::manifest::{FileFormat, ManifestFile};
 use crate::read::ScanTask;
 use crate::table::{Partition, Table};
@@ -47,6 +48,8 @@ pub struct Group {
     pub(super) partition: Partition,
     /// In the order in which they were written.
     pub(super) tasks: Vec<ScanTask>,
+    /// The rows for which this is true are left out.
+    pub(super) erasing: Option<Arc<RowFilter>>,
 }
 
 impl Group {
@@ -139,6 +142,7 @@ impl Inventory {
                 sequence_number: self.sequence_number,
                 partition: partition.clone(),
                 tasks: tasks.into_iter().cloned().collect(),
+                erasing: None,
             }));
         }
         groups

@@ -2,19 +2,21 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use futures_util::future::join_all;
 use icefront_core::catalog::Location;
 use icefront_core::protocol::table_state::{SnapshotInfo, TableState};
 
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
-use crate::manifest::{ManifestEntry, ManifestFile, Metrics};
+use crate::manifest::{ManifestEntry, Metrics};
 
 /// The most folders outside a table's locations that are told apart.
 const MAX_FOLDERS: usize = 10_000;
+const READS_AT_ONCE: usize = 16;
 
 impl TableFiles<'_> {
     /// The folders of such files, in any snapshot of any ref. What came with a sequence number up to
-    /// `known` is passed over, unless that is 0. So is a snapshot that no one can read.
+    /// `known` is passed over, unless that is 0. So is a file that no one can read.
     pub async fn foreign_folders(
         &self,
         table: &TableState,
@@ -39,10 +41,20 @@ impl TableFiles<'_> {
                     .with_live_files()
                     .filter(|one| is_new(one.sequence_number) && seen.insert(one.path.clone()))
                     .collect();
-                let note = |_: &ManifestFile, entries| self.note_foreign(entries, &mut folders);
-                store
-                    .live_entries_of_each(&unseen, &Metrics::None, note)
-                    .await
+                // One that is corrupt must not hide what the others name.
+                for some in unseen.chunks(READS_AT_ONCE) {
+                    let reads = some
+                        .iter()
+                        .map(|manifest| store.read_entries(manifest, &Metrics::None));
+                    for entries in join_all(reads).await {
+                        match entries {
+                            Ok(entries) => self.note_foreign(&entries, &mut folders),
+                            Err(FileError::Invalid(_)) => {}
+                            Err(fault) => return Err(fault),
+                        }
+                    }
+                }
+                Ok(())
             };
             match reading.await {
                 Ok(()) | Err(FileError::Invalid(_)) => {}
@@ -52,8 +64,8 @@ impl TableFiles<'_> {
         Ok(folders)
     }
 
-    fn note_foreign(&self, entries: Vec<ManifestEntry>, folders: &mut BTreeSet<Location>) {
-        for entry in entries {
+    fn note_foreign(&self, entries: &[ManifestEntry], folders: &mut BTreeSet<Location>) {
+        for entry in entries.iter().filter(|entry| entry.is_live()) {
             let path = &entry.file.path;
             let own = Location::of_file(path);
             let is_own = own.is_some_and(|(file, _)| self.permit.dataset().owns(&file));

@@ -1,4 +1,4 @@
-//! All the live files of `main`, with the deletes that apply to each.
+//! All the live files of a snapshot, with the deletes that apply to each.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::store::Store;
 use crate::table::Table;
 use crate::write::WriteSettings;
 
-/// What `main` has at one snapshot.
+/// What one snapshot has.
 pub struct Inventory {
     pub(super) table: Arc<Table>,
     pub(super) dataset: Arc<Dataset>,
@@ -48,8 +48,18 @@ impl TableFiles<'_> {
     /// Reads the manifests of `main`, and the position deletes whose manifests do not say which
     /// file they are for.
     pub async fn inventory(&self, state: &TableState) -> Result<Inventory> {
+        self.inventory_at(state, state.head(MAIN), Table::new(state)?)
+            .await
+    }
+
+    /// The same for any snapshot, or for none.
+    pub(crate) async fn inventory_at(
+        &self,
+        state: &TableState,
+        head: Option<i64>,
+        table: Table,
+    ) -> Result<Inventory> {
         let store = self.store.afresh();
-        let head = state.head(MAIN);
         let list = match head {
             Some(id) => store.read_list_of(state, id).await?,
             None => SnapshotManifests::default(),
@@ -64,7 +74,6 @@ impl TableFiles<'_> {
             .live_entries_of_each(&live, &Metrics::None, keep)
             .await?;
 
-        let table = Table::new(state)?;
         let settings = WriteSettings::of(&table)?;
         let mut inventory = Inventory {
             dataset: self.permit.dataset().clone(),
@@ -87,6 +96,10 @@ impl TableFiles<'_> {
 }
 
 impl Inventory {
+    pub(crate) fn into_tasks(self) -> Vec<ScanTask> {
+        self.tasks
+    }
+
     pub(super) fn entries(&self) -> impl Iterator<Item = &Arc<ManifestEntry>> {
         self.manifests.iter().flat_map(|(_, entries)| entries)
     }

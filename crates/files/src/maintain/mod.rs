@@ -1,8 +1,10 @@
-//! Compacts a table's files, and merges its manifests. Nothing here commits or deletes.
+//! Compacts a table's files, merges its manifests, and writes files anew without erased rows. Nothing
+//! here commits or deletes.
 //!
 //! An [`Inventory`] of `main` gives [`Group`]s of files. Each is rewritten, and a [`Replacement`]
 //! makes the snapshot that puts the new files in their place.
 
+mod erase;
 mod groups;
 mod imports;
 mod inventory;
@@ -13,5 +15,6 @@ mod sorter;
 
 pub use self::groups::{Effort, Group};
 pub use self::inventory::Inventory;
-pub use self::replacement::{Replacement, ReplacingSnapshot};
+pub use self::replacement::{Purpose, Replacement, ReplacingSnapshot};
 pub use self::rewrite::Rewritten;
+pub(crate) use self::rewrite::read_whole;

@@ -1,13 +1,13 @@
 //! Makes the snapshot that puts rewritten files and merged manifests in place of the old ones.
 //!
-//! Its manifests are written once, for `main` as an [`Inventory`] has it. They stay right for as
+//! Its manifests are written once, for a ref as an [`Inventory`] has it. They stay right for as
 //! long as writers only append, so a new manifest list is all that each later head takes.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use icefront_core::ledger::{MAIN, REPLACE};
+use icefront_core::ledger::REPLACE;
 use icefront_core::protocol::table_state::TableState;
 use icefront_core::rules::Content;
 use icefront_core::time::Millis;
@@ -19,6 +19,7 @@ use super::rewrite::Rewritten;
 use crate::TableFiles;
 use crate::cache::list_path;
 use crate::fault::Result;
+use crate::manifest::new_snapshot_id;
 use crate::manifest::{
     DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,
     Status,
@@ -29,9 +30,22 @@ use crate::store::Store;
 /// How many bytes of manifests are read at once, with all their statistics, to be rewritten.
 const REWRITE_BYTES: u64 = 1 << 20;
 
-/// The manifests of a `replace` snapshot, which have been written.
+/// Why files are replaced.
+#[derive(Clone)]
+pub enum Purpose {
+    Compaction,
+    /// Small manifests are joined.
+    Merge(Effort),
+    /// These manifests are written anew too, and no new one says what was removed, since that has
+    /// the bounds of erased rows. The snapshot has no parent. So a writer that began before it cannot
+    /// prove that its files are still there, and tries again.
+    Erasure(HashSet<String>),
+}
+
+/// The manifests of a new snapshot, which have been written.
 pub struct Replacement {
     snapshot_id: i64,
+    is_erasure: bool,
     /// The sequence number and the manifests of the snapshot that it was made for.
     base_sequence_number: i64,
     base: HashSet<String>,
@@ -104,25 +118,26 @@ impl FileTotals {
 
 impl TableFiles<'_> {
     /// Writes the manifests that have the `rewritten` files in place of their groups, and no delete
-    /// file that is no longer needed. With `merge`, they also take the place of small manifests.
+    /// file that is no longer needed.
     pub async fn replacement(
         &self,
         inventory: Inventory,
         rewritten: Arc<[Rewritten]>,
-        merge: Option<Effort>,
+        purpose: Purpose,
     ) -> Result<Replacement> {
-        let write = move |store: &Store| inventory.replacement(store, &rewritten, merge);
+        let write = move |store: &Store| inventory.replacement(store, &rewritten, &purpose);
         self.store.afresh().on_thread(write).await
     }
 
-    /// Writes the manifest list that puts a replacement on top of `main`. `None` if writers have
+    /// Writes the manifest list that puts a replacement on top of a ref. `None` if writers have
     /// done more than append since the replacement was made.
     pub async fn snapshot_of(
         &self,
         replacement: &mut Replacement,
         state: &TableState,
+        name: &str,
     ) -> Result<Option<ReplacingSnapshot>> {
-        let Some(head) = state.head(MAIN) else {
+        let Some(head) = state.head(name) else {
             return Ok(None);
         };
         let head_list = list_path(state, head)?;
@@ -153,20 +168,23 @@ impl TableFiles<'_> {
         let kept = kept.filter(|manifest| !replacement.replaced.contains(&manifest.path));
         let manifests = kept.chain(&replacement.written).cloned().collect();
         let id = replacement.snapshot_id;
-        let new_list = ListWriter::whole_list(state, head, id, manifests)?;
+        let parent = Some(head).filter(|_| !replacement.is_erasure);
+        let new_list = ListWriter::whole_list(state, parent, id, manifests)?;
         let path = NewManifestList::path_beside(head_list, id);
         self.store.write(&path, new_list.bytes()).await?;
 
         let after_parent = state.snapshots[&head].timestamp_ms.saturating_add(1);
         let mut json = json!({
             "snapshot-id": id,
-            "parent-snapshot-id": head,
             "sequence-number": new_list.sequence_number,
             "timestamp-ms": Millis::now().0.max(after_parent),
             "manifest-list": path,
-            "schema-id": state.counters.current_schema_id,
+            "schema-id": schema_of_ref(state, name),
             "summary": replacement.summary(&new),
         });
+        if let Some(parent) = parent {
+            json["parent-snapshot-id"] = parent.into();
+        }
         if let Some((first_row_id, added_rows)) = new_list.row_ids {
             json["first-row-id"] = first_row_id.into();
             json["added-rows"] = added_rows.into();
@@ -179,7 +197,12 @@ impl Replacement {
     /// The summary on top of a head that has had these manifests appended.
     fn summary(&self, appended: &[&ManifestFile]) -> BTreeMap<String, String> {
         let mut summary = BTreeMap::new();
-        summary.insert("operation".to_owned(), REPLACE.to_owned());
+        let operation = if self.is_erasure {
+            "overwrite"
+        } else {
+            REPLACE
+        };
+        summary.insert("operation".to_owned(), operation.to_owned());
         for (position, (key, before)) in self.before.by_key().into_iter().enumerate() {
             let figure = |totals: &FileTotals| totals.by_key()[position].1;
             let (added, removed) = (figure(&self.added), figure(&self.removed));
@@ -207,7 +230,7 @@ impl Inventory {
         &self,
         store: &Store,
         rewritten: &[Rewritten],
-        merge: Option<Effort>,
+        purpose: &Purpose,
     ) -> Result<Replacement> {
         let current = self.still_current(rewritten);
         let inputs = current.iter().flat_map(|one| &one.group.tasks);
@@ -223,23 +246,38 @@ impl Inventory {
         removed.extend(unused);
         let is_removed = |entry: &&Arc<ManifestEntry>| removed.contains(&id_of(entry));
 
-        let small = merge.map(|effort| self.small_manifests(effort));
-        let small = small.into_iter().flatten();
-        let mut replaced: HashSet<_> = small.map(|manifest| manifest.path.clone()).collect();
+        let mut replaced = match purpose {
+            Purpose::Compaction => HashSet::new(),
+            Purpose::Merge(effort) => self
+                .small_manifests(*effort)
+                .into_iter()
+                .map(|manifest| manifest.path.clone())
+                .collect(),
+            Purpose::Erasure(manifests) => manifests.clone(),
+        };
         for (manifest, entries) in &self.manifests {
             if entries.iter().any(|entry| is_removed(&entry)) {
                 replaced.insert(manifest.path.clone());
             }
         }
 
-        let snapshot_id = (uuid::Uuid::new_v4().as_u64_pair().1 >> 1).cast_signed();
+        let snapshot_id = new_snapshot_id();
+        let is_erasure = matches!(purpose, Purpose::Erasure(_));
         let all = || self.manifests.iter().map(|(manifest, _)| manifest);
         let old: Vec<_> = all().filter(|one| replaced.contains(&one.path)).collect();
         Ok(Replacement {
             snapshot_id,
             base_sequence_number: self.sequence_number,
             base: all().map(|manifest| manifest.path.clone()).collect(),
-            written: self.write_manifests(store, snapshot_id, &old, &removed, &current)?,
+            is_erasure,
+            written: self.write_manifests(
+                store,
+                snapshot_id,
+                &old,
+                &removed,
+                &current,
+                is_erasure,
+            )?,
             replaced,
             before: FileTotals::of(self.entries().map(|entry| &entry.file)),
             added: FileTotals::of(current.iter().flat_map(|one| &one.files)),
@@ -272,6 +310,7 @@ impl Inventory {
         old: &[&ManifestFile],
         removed: &HashSet<FileId<'_>>,
         rewritten: &[&Rewritten],
+        is_erasure: bool,
     ) -> Result<Vec<ManifestFile>> {
         // Removed files have manifests of their own, which readers skip and the next writer drops.
         // A writer that was deleting rows of such a file finds it there, and tries again.
@@ -305,7 +344,9 @@ impl Inventory {
                     entry.status = Status::Deleted;
                     entry.snapshot_id = Some(snapshot_id);
                 }
-                add(&entry)?;
+                if entry.is_live() || !is_erasure {
+                    add(&entry)?;
+                }
             }
         }
 
@@ -329,6 +370,13 @@ impl Inventory {
         }
         Ok(written)
     }
+}
+
+/// The id of the schema with which a ref is read. A tag keeps that of its snapshot.
+pub(super) fn schema_of_ref(state: &TableState, name: &str) -> Option<i64> {
+    let tag = state.refs.get(name).filter(|target| target.is_tag());
+    let of_tag = tag.and_then(|tag| state.snapshots.get(&tag.snapshot_id)?.schema_id);
+    of_tag.or(state.counters.current_schema_id)
 }
 
 /// Whether this is an equality delete from after the sequence number `read_at`. It applies to a

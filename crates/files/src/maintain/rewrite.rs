@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use arrow_array::BooleanArray;
 use arrow_array::RecordBatch;
+use arrow_select::filter::filter_record_batch;
 use icefront_runtime::config;
 
 use super::groups::Group;
 use super::sorter::Sorter;
 use crate::TableFiles;
 use crate::fault::{FileError, Result};
+use crate::filter::RowFilter;
 use crate::manifest::{DataFile, ManifestEntry};
 use crate::read::{RowReader, ScanTask};
 use crate::store::Store;
@@ -43,7 +46,11 @@ impl Group {
             columns.extend(Field::row_lineage());
         }
         let memory = config::bytes(store.allowance.limits.max_bytes);
-        let mut reader = RowReader::new(store, &self.table, columns.clone());
+        let tested = self
+            .erasing
+            .as_ref()
+            .map_or(&[][..], |filter| &filter.columns);
+        let mut reader = RowReader::new(store, &self.table, [&columns, tested].concat());
         let mut writer = DataWriter::new(store, &self.table, columns, &self.partition)?;
         writer.limit_row_groups(memory / 4);
         // Several files always become one, so that no compaction can go round in circles.
@@ -54,15 +61,23 @@ impl Group {
         let order = self.sort_order.as_deref();
         let sorter = order.map(|order| Sorter::new(order, memory / 4));
         let mut sorter = sorter.transpose().map_err(cannot_sort)?;
-        let mut take = |batch| match &mut sorter {
-            Some(sorter) => sorter.add(batch).map_err(cannot_sort),
-            None => writer.write(&batch),
+        let mut rows_kept = 0;
+        let mut take = |mut batch: RecordBatch| {
+            if let Some(filter) = &self.erasing {
+                batch = without_matches(&batch, filter).map_err(|error| {
+                    FileError::Invalid(format!("its rows cannot be tested: {error}"))
+                })?;
+            }
+            rows_kept += batch.num_rows() as u64;
+            match &mut sorter {
+                Some(sorter) => sorter.add(batch).map_err(cannot_sort),
+                None => writer.write(&batch),
+            }
         };
-        let mut rows_read = 0;
         for tasks in self.tasks.chunks(READ_AHEAD) {
             store.read_ahead(tasks.iter().map(|task| task.data.file.path.as_str()))?;
             for task in tasks {
-                rows_read += read_whole(&mut reader, task, &mut take)?;
+                read_whole(&mut reader, task, &mut take)?;
                 files_done.fetch_add(1, Ordering::Relaxed);
             }
         }
@@ -76,9 +91,9 @@ impl Group {
             file.sort_order_id = order.map(|order| order.id);
         }
         let rows_stored = self.count_stored(store, &files)?;
-        if rows_stored != rows_read {
+        if rows_stored != rows_kept {
             return Err(FileError::Invalid(format!(
-                "{rows_read} rows were read, and the new files have {rows_stored}"
+                "{rows_kept} rows were read, and the new files have {rows_stored}"
             )));
         }
         Ok(files)
@@ -102,7 +117,7 @@ impl Group {
 
 /// Gives a file's live rows to `take`, and returns their number. The file must have as many rows as
 /// its manifest says.
-fn read_whole(
+pub(crate) fn read_whole(
     reader: &mut RowReader<'_>,
     task: &ScanTask,
     take: &mut dyn FnMut(RecordBatch) -> Result<()>,
@@ -122,6 +137,20 @@ fn read_whole(
         return Err(FileError::unreadable(&file.path, reason));
     }
     Ok(live_rows)
+}
+
+/// The rows for which a filter is not true. The batch ends with its columns, which are left out.
+fn without_matches(batch: &RecordBatch, filter: &RowFilter) -> anyhow::Result<RecordBatch> {
+    let width = batch.num_columns() - filter.columns.len();
+    let matches = filter.evaluate(&batch.columns()[width..], batch.num_rows())?;
+    let is_kept: BooleanArray = matches
+        .iter()
+        .map(|truth| Some(truth != Some(true)))
+        .collect();
+    Ok(filter_record_batch(
+        &batch.project(&(0..width).collect::<Vec<_>>())?,
+        &is_kept,
+    )?)
 }
 
 /// A fault of the writer stays what it is.

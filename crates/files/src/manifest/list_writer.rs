@@ -41,6 +41,11 @@ pub struct NewManifestList {
     blocks: imbl::Vector<Block>,
 }
 
+/// A random id that is not negative.
+pub(crate) fn new_snapshot_id() -> i64 {
+    (Uuid::new_v4().as_u64_pair().1 >> 1).cast_signed()
+}
+
 impl NewManifestList {
     /// A unique path for a snapshot's new manifest list, in the folder of the file `sibling`.
     pub fn path_beside(sibling: &str, snapshot_id: i64) -> String {
@@ -73,7 +78,7 @@ impl ListWriter {
     /// Encodes the list of a snapshot that has just these manifests, old ones and new.
     pub(crate) fn whole_list(
         table: &TableState,
-        parent: i64,
+        parent: Option<i64>,
         snapshot_id: i64,
         mut manifests: Vec<ManifestFile>,
     ) -> Result<NewManifestList> {
@@ -89,7 +94,7 @@ impl ListWriter {
 
         let mut all = SnapshotManifests::default();
         all.manifests = manifests;
-        Self::new(table, Some(parent), Arc::new(all)).next_list(snapshot_id, &[])
+        Self::new(table, parent, Arc::new(all)).next_list(snapshot_id, &[])
     }
 
     /// Encodes the list of the next snapshot, which adds these manifests.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use icefront_core::catalog::Digest;
 use icefront_core::rules::Content;
 
 use crate::fault::Result;
@@ -14,6 +15,20 @@ use crate::table::{Partition, Table};
 pub struct ScanTask {
     pub data: Arc<ManifestEntry>,
     pub deletes: Vec<Arc<ManifestEntry>>,
+}
+
+impl ScanTask {
+    /// Names the data file together with its deletes.
+    pub(crate) fn digest(&self) -> Digest {
+        let name = |entry: &ManifestEntry| {
+            let offset = entry.file.content_offset.unwrap_or(0).to_le_bytes();
+            [entry.file.path.as_bytes(), &offset].concat()
+        };
+        let files = std::iter::once(&self.data).chain(&self.deletes);
+        let mut names: Vec<_> = files.map(|entry| name(entry)).collect();
+        names.sort_unstable();
+        Digest::of(&names.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
 }
 
 /// A snapshot's live delete files, by what they can apply to.

@@ -17,6 +17,8 @@ pub(super) enum SendError {
     #[error("a request cannot be signed: {0}")]
     NotSigned(String),
     #[error("{0}")]
+    SignerRefused(String),
+    #[error("{0}")]
     NoAnswer(String),
     #[error("the answer is too large")]
     TooLarge,
@@ -66,6 +68,7 @@ pub(super) fn to_fault(error: &object_store::Error, path: &str, limits: &Allowan
             Some(SendError::NoAnswer(cause)) => {
                 return FileError::storage("the store does not answer", cause.clone());
             }
+            Some(SendError::SignerRefused(why)) => return FileError::SignerRefused(why.clone()),
             Some(error @ SendError::NotSigned(cause)) => {
                 let error = ErrorKind::Unavailable.with(error.to_string());
                 return FileError::Transient(error.caused_by(Blame::Upstream, cause.clone()));

@@ -11,13 +11,14 @@ use icefront_core::catalog::{Location, Properties};
 use icefront_runtime::concurrency::blocking;
 use icefront_runtime::config::Config;
 use icefront_runtime::telemetry::Wait;
-use icefront_upstream::{Failure, SignerRoute, Upstream};
+use icefront_upstream::{SignerRoute, Upstream};
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::buckets::{Bucket, Buckets};
+use super::errors::SendError;
 use super::keys;
 use super::s3::RemoteSigner;
 use crate::fault::{FileError, Result, quoted_name};
@@ -198,8 +199,13 @@ struct UpstreamSigner {
 impl RemoteSigner for UpstreamSigner {
     fn sign(&self, request: Value) -> BoxFuture<'_, anyhow::Result<Bytes>> {
         Box::pin(async move {
-            let reply = self.upstream.sign(&self.permit, &self.route, request).await;
-            Ok(reply.map_err(Failure::into_report)?.body)
+            match self.upstream.sign(&self.permit, &self.route, request).await {
+                Ok(reply) => Ok(reply.body),
+                Err(failure) if matches!(failure.refusal_status(), Some(400 | 403)) => {
+                    Err(SendError::SignerRefused(failure.into_report().to_string()).into())
+                }
+                Err(failure) => Err(failure.into_report()),
+            }
         })
     }
 }

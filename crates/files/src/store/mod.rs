@@ -90,6 +90,11 @@ impl Store {
         Ok(bytes)
     }
 
+    pub(crate) async fn size(&self, path: &str) -> Result<u64> {
+        let file = self.locate(path).await?;
+        Ok(self.ask(path, file.objects.head(&file.key)).await?.size)
+    }
+
     /// Writes a small file, which is durable once this returns.
     pub async fn write(&self, path: &str, body: Bytes) -> Result<()> {
         let file = self.locate(path).await?;

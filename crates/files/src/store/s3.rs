@@ -113,7 +113,10 @@ impl S3Bucket {
     ) -> Result<Reply, SendError> {
         let url = self.url(region, target);
         let headers = self.signed_headers(region, head, &url, body).await;
-        let headers = headers.map_err(|error| SendError::NotSigned(format!("{error:#}")))?;
+        let headers = headers.map_err(|error| {
+            let not_signed = |error| SendError::NotSigned(format!("{error:#}"));
+            error.downcast().unwrap_or_else(not_signed)
+        })?;
         let method = head.method.clone();
         Ok(http.send(method, &url, headers, body.clone()).await?)
     }

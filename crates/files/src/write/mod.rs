@@ -21,7 +21,8 @@ use self::metrics::MetricsCollector;
 pub(crate) use self::metrics::count_nans;
 pub(crate) use self::settings::{WriteSettings, is_own_file};
 use crate::fault::{FileError, Result, quoted_name};
-use crate::manifest::{DataFile, PartitionValue};
+use crate::manifest::{ColumnMetrics, DataFile, PartitionValue};
+use crate::read::FileRows;
 use crate::store::{Store, Upload};
 use crate::table::{Field, Partition, Table};
 
@@ -173,6 +174,39 @@ impl OpenFile {
             ..DataFile::default()
         })
     }
+}
+
+/// The number of some rows, and the statistics that a file of them would have. Nothing is stored.
+pub(crate) fn measure(
+    table: &Table,
+    columns: &[Field],
+    rows: FileRows,
+) -> Result<(u64, Vec<ColumnMetrics>)> {
+    let settings = WriteSettings::of(table)?;
+    let mut metrics = MetricsCollector::new(columns, &settings)?;
+    let measured = || -> anyhow::Result<_> {
+        let options = ArrowWriterOptions::new().with_parquet_schema(schema::to_parquet(columns)?);
+        let schema = Arc::new(Schema::new(Field::all_to_arrow(columns)));
+        let mut writer = ArrowWriter::try_new_with_options(io::sink(), schema, options)?;
+        for batch in rows {
+            let batch = batch?;
+            metrics.count_nans(&batch)?;
+            writer.write(&batch)?;
+            if writer.in_progress_size() >= settings.row_group_bytes {
+                writer.flush()?;
+            }
+        }
+        let footer = writer.finish()?;
+        Ok((
+            footer.file_metadata().num_rows().try_into()?,
+            metrics.finish(&footer)?,
+        ))
+    };
+    measured().map_err(|error| {
+        error
+            .downcast()
+            .unwrap_or_else(|error| FileError::Invalid(format!("rows cannot be measured: {error}")))
+    })
 }
 
 /// Finds the store's own fault inside an error of the Parquet writer.

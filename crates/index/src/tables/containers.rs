@@ -1,10 +1,13 @@
 //! The tables of workspaces, catalogs and schemas.
 
+use std::sync::Arc;
+
 use icefront_core::catalog::{Container, Level, ObjectId, PrincipalId};
 use icefront_core::snapshot::RecordWrite;
 
-use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
-use crate::sql::{Row, Value, json, text, time};
+use super::past;
+use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
+use crate::sql::{Query, Row, Value, json, text, time};
 
 const WORKSPACES: RecordTable = RecordTable {
     name: "workspaces",
@@ -82,6 +85,14 @@ impl StoredRecord for Container {
             }
         }
         values
+    }
+
+    fn after_store(new: &Arc<Self>, context: &WriteContext<'_>) -> Vec<Query> {
+        past::keep_container(new.id, Some(new), context)
+    }
+
+    fn after_removal((_, id): &Self::Key, context: &WriteContext<'_>) -> Vec<Query> {
+        past::keep_container(*id, None, context)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use icefront_core::catalog::{Dataset, Lifecycle, NameKey, UpstreamName};
+use icefront_core::catalog::{Dataset, Lifecycle, UpstreamName};
 use icefront_core::snapshot::RecordWrite;
 
+use super::copies;
 use super::{counts, details, feed, last_intents, maintenance, name_changes};
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord, WriteContext};
 use crate::sql::{Query, Row, Value, json, maybe_text, text, time};
@@ -27,6 +28,7 @@ const TABLE: RecordTable = RecordTable {
         "state",
         "pending",
         "created_at",
+        "branch_id",
     ],
     in_snapshot: ALL_ROWS,
     read,
@@ -41,7 +43,11 @@ impl StoredRecord for Dataset {
     }
 
     fn values(&self) -> Vec<Value> {
-        let name_key = self.lifecycle.holds_name().then(|| self.name.key());
+        // No name has a control character, so a branch's keys collide with no others.
+        let name_key = self.lifecycle.holds_name().then(|| match self.branch {
+            None => self.name.key().as_str().to_owned(),
+            Some(branch) => format!("{branch}\u{1f}{}", self.name.key().as_str()),
+        });
         let pending = match &self.lifecycle {
             Lifecycle::Active => Value::Text(None),
             other => json(other),
@@ -53,7 +59,7 @@ impl StoredRecord for Dataset {
             text(self.catalog),
             text(self.schema),
             text(&self.name),
-            maybe_text(name_key.as_ref().map(NameKey::as_str)),
+            maybe_text(name_key),
             text(self.kind),
             text(self.owner),
             maybe_text(self.created_under),
@@ -63,6 +69,7 @@ impl StoredRecord for Dataset {
             text(self.lifecycle.state_name()),
             pending,
             time(self.created_at),
+            maybe_text(self.branch),
         ]
     }
 
@@ -74,12 +81,13 @@ impl StoredRecord for Dataset {
         if let Some(entry) = before.feed_entry_for_write(new, actor) {
             statements.push(feed::enqueue(&entry, None));
         }
-        statements.extend(name_changes::record(before, new, actor));
+        statements.extend(name_changes::record(new, context));
         statements.extend(details::mark_stale_if_new(old, new));
+        statements.extend(copies::after_store(old, new));
         statements
     }
 
-    fn after_removal(id: &Self::Key) -> Vec<Query> {
+    fn after_removal(id: &Self::Key, _: &WriteContext<'_>) -> Vec<Query> {
         let mut statements = vec![
             counts::delete(*id),
             details::delete(*id),
@@ -102,6 +110,7 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
         kind: row.parse("kind")?,
         owner: row.parse("owner_id")?,
         created_under: row.maybe("born_in")?,
+        branch: row.maybe("branch_id")?,
         upstream: UpstreamName::stored(
             id,
             row.str("upstream_namespace")?,

@@ -210,7 +210,8 @@ impl Index {
     }
 
     /// Stores a manager's comment, with the audit's events about it. It hides the table's own
-    /// comment. The empty comment does so only until an engine sets another.
+    /// comment. The empty comment does so only until an engine sets another, and one that
+    /// is the same as the table's own does not at all.
     pub async fn store_comment(
         &self,
         dataset: &Dataset,
@@ -219,13 +220,32 @@ impl Index {
     ) -> Result<()> {
         let upsert = "INSERT INTO dataset_details (dataset_id, workspace_id, comment, revision) \
             VALUES ($1, $2, $3, (SELECT head FROM details_state)) \
-            ON CONFLICT (dataset_id) DO UPDATE SET comment = $3, revision = excluded.revision";
+            ON CONFLICT (dataset_id) DO UPDATE SET revision = excluded.revision, \
+            comment = CASE WHEN dataset_details.table_comment = $3 THEN NULL ELSE $3 END";
         let upsert = query(
             upsert,
             [text(dataset.id), text(dataset.workspace), json(comment)],
         );
 
         let mut statements = vec![upsert];
+        statements.extend(access_events::insert(events));
+        self.revise(statements).await?;
+        Ok(())
+    }
+
+    /// Returns the comments that managers have set on a workspace's datasets.
+    pub async fn managers_comments(&self, workspace: ObjectId) -> Result<Vec<(ObjectId, String)>> {
+        let select = "SELECT dataset_id, comment FROM dataset_details \
+            WHERE workspace_id = $1 AND comment IS NOT NULL AND comment <> '\"\"'";
+        let read = |row: &Row| Ok((row.parse("dataset_id")?, row.json("comment")?));
+        self.select(query(select, [text(workspace)]), read).await
+    }
+
+    /// Removes a manager's comment, so that the table's own shows again.
+    pub async fn remove_comment(&self, dataset: ObjectId, events: &[AccessEvent]) -> Result<()> {
+        let update = "UPDATE dataset_details \
+            SET comment = NULL, revision = (SELECT head FROM details_state) WHERE dataset_id = $1";
+        let mut statements = vec![query(update, [text(dataset)])];
         statements.extend(access_events::insert(events));
         self.revise(statements).await?;
         Ok(())

@@ -67,17 +67,21 @@ pub fn insert_declared(operation: &Operation) -> impl Iterator<Item = Query> {
     })
 }
 
+/// Returns a query for the `count` objects that are bound from `$2` on, and for the tables that they
+/// have succeeded.
+pub(super) fn with_predecessors(count: usize) -> String {
+    let listed = placeholders(2, count);
+    let as_rows: Vec<_> = (2..count + 2).map(|n| format!("(${n})")).collect();
+    format!(
+        "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) UNION ALL VALUES {}",
+        as_rows.join(", ")
+    )
+}
+
 /// Returns the query for the edges that lead from these objects in one direction.
 pub(super) fn select_edges(workspace: ObjectId, of: &[ObjectId], direction: Direction) -> Query {
     let listed = placeholders(2, of.len());
-    let as_rows = (2..of.len() + 2)
-        .map(|n| format!("(${n})"))
-        .collect::<Vec<_>>()
-        .join(", ");
-    let with_predecessors = format!(
-        "SELECT dataset_id FROM predecessors WHERE heir_id IN ({listed}) \
-         UNION ALL VALUES {as_rows}"
-    );
+    let with_predecessors = with_predecessors(of.len());
 
     let source = successor_of("i.object_id");
     let product = successor_of("t.dataset_id");
@@ -140,6 +144,7 @@ fn read_edge(row: &Row) -> sqlx::Result<Edge> {
         operations: row.int("operations")?,
         last_operation: operation.map_err(|why| sqlx::Error::Decode(Box::new(why)))?,
         last_at: row.time("last_at")?,
+        is_reported: false,
     })
 }
 

@@ -291,12 +291,18 @@ impl LedgerWrites {
 
 /// Returns the statement that replaces the evidence of an entry that is still pending.
 fn update_evidence(entry: &LedgerEntry, part: usize) -> Query {
-    let update = "UPDATE dataset_transactions SET evidence = $1 \
+    let update = "UPDATE dataset_transactions SET evidence = $1, has_checks = $4 \
         WHERE commit_id = $2 AND part = $3 AND status = 'pending'";
+    let has_checks = !entry.evidence.checks.is_empty();
     let part = i64::try_from(part).unwrap_or(i64::MAX);
     query(
         update,
-        [json(&entry.evidence), text(entry.commit), int(part)],
+        [
+            json(&entry.evidence),
+            text(entry.commit),
+            int(part),
+            int(has_checks),
+        ],
     )
 }
 

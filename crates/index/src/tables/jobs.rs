@@ -17,11 +17,11 @@ use crate::sql::{Conditions, Query, Row, Value, int, json, maybe_text, query, te
 
 /// How many objects one statement is about.
 const OBJECTS_AT_ONCE: usize = 1000;
-const SELECT: &str = "SELECT id, workspace_id, kind, object_id, requester, overrides, status, \
+const SELECT: &str = "SELECT id, workspace_id, kind, object_id, requester, overrides, task, status, \
     attempts, progress, result, error, created_at, started_at, ended_at FROM jobs";
 /// What makes a job one that has ended at `$1`, with the status `$2` and the error `$3`.
 const END: &str = "ended_at = $1, status = $2, error = $3, \
-    open_key = NULL, lease = NULL, claimable_at = NULL";
+    task = NULL, open_key = NULL, lease = NULL, claimable_at = NULL";
 
 /// Which jobs to list.
 pub struct JobFilter {
@@ -41,6 +41,7 @@ fn read(row: &Row) -> sqlx::Result<Job> {
         on: row.parse("object_id")?,
         requester: row.json("requester")?,
         overrides: row.json("overrides")?,
+        task: row.json("task")?,
         status: row.parse("status")?,
         attempts: row.int("attempts")?,
         progress: row.json("progress")?,
@@ -54,8 +55,8 @@ fn read(row: &Row) -> sqlx::Result<Job> {
 
 fn insert(job: &Job, open_key: Option<&str>) -> Query {
     let insert = "INSERT INTO jobs (id, workspace_id, kind, object_id, requester, overrides, \
-        status, open_key, progress, result, created_at, claimable_at) \
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11) ON CONFLICT DO NOTHING";
+        status, open_key, progress, result, created_at, claimable_at, task) \
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12) ON CONFLICT DO NOTHING";
     let values = [
         text(job.id),
         text(job.workspace),
@@ -68,6 +69,7 @@ fn insert(job: &Job, open_key: Option<&str>) -> Query {
         json(&job.progress),
         json(&job.result),
         time(job.created_at),
+        job.task.as_ref().map_or(Value::Text(None), json),
     ];
     query(insert, values)
 }
@@ -87,10 +89,10 @@ impl Index {
         Ok(())
     }
 
-    /// Queues a job of icefront's own, unless one of its kind is open for its object. Returns the
-    /// id of the one that is open, if that has not just ended.
+    /// Queues a job of icefront's own, unless one of its kind is open for its object or its
+    /// copy. Returns the id of the one that is open, if that has not just ended.
     pub async fn queue_job_once(&self, job: &Job) -> Result<Option<ObjectId>> {
-        let key = format!("{}/{}", job.kind, job.on);
+        let key = format!("{}/{}", job.kind, job.copy().unwrap_or(job.on));
         if self.execute(insert(job, Some(&key))).await? == 1 {
             return Ok(Some(job.id));
         }
@@ -229,11 +231,11 @@ impl Index {
         Ok(self.execute(query(&end, values)).await? == 1)
     }
 
-    /// Returns how many of a workspace's jobs that callers asked for have not ended.
-    pub async fn open_requests(&self, workspace: ObjectId) -> Result<i64> {
+    /// Returns how many of a workspace's jobs of a kind that callers asked for have not ended.
+    pub async fn open_requests(&self, kind: JobKind, workspace: ObjectId) -> Result<i64> {
         let select = "SELECT COUNT(*) AS n FROM jobs WHERE kind = $1 AND claimable_at IS NOT NULL \
             AND workspace_id = $2 AND requester IS NOT NULL";
-        let select = query(select, [text(JobKind::Maintenance), text(workspace)]);
+        let select = query(select, [text(kind), text(workspace)]);
         self.select_one(select, |row| row.int("n")).await
     }
 

@@ -70,6 +70,8 @@ pub struct LedgerFilter {
     pub open_only: bool,
     /// With `open_only`, whether to include the commits that are overdue and may still land.
     pub with_watched: bool,
+    /// Whether to leave out the commits that no expectation judged. It does not go with `open_only`.
+    pub judged_only: bool,
     pub before: Option<CommitId>,
     pub after: Option<CommitId>,
     /// The most commits to return. One commit may have several entries.
@@ -85,6 +87,7 @@ impl LedgerFilter {
             operation: None,
             open_only: false,
             with_watched: false,
+            judged_only: false,
             before: None,
             after: None,
             limit,
@@ -164,6 +167,7 @@ impl LedgerFilter {
             .collect();
         let mut between = Vec::from_iter(bindings.test("commit_id <", self.before.map(text)));
         between.extend(bindings.test("commit_id >", self.after.map(text)));
+        between.extend(self.judged_only.then(|| "has_checks = 1".to_owned()));
 
         let mut wanted = between.clone();
         wanted.push(format!("workspace_id = {workspace}"));

@@ -49,7 +49,8 @@ pub(super) fn delete(dataset: ObjectId) -> impl Iterator<Item = Query> {
     let deletes = [
         "DELETE FROM table_usage WHERE dataset_id = $1",
         "DELETE FROM released_files WHERE dataset_id = $1",
-        "DELETE FROM borrowed_files WHERE lender_id = $1 OR borrower_id = $1",
+        // What it has lent stays noted, for the purge of its remains.
+        "DELETE FROM borrowed_files WHERE borrower_id = $1",
     ];
     let deletes = deletes.into_iter();
     deletes.map(move |delete| query(delete, [text(dataset)]))
@@ -170,7 +171,10 @@ impl Index {
     }
 
     /// Runs statements of one row each, many rows at a time.
-    async fn execute_in_parts(&self, statements: impl Iterator<Item = Query>) -> Result<()> {
+    pub(super) async fn execute_in_parts(
+        &self,
+        statements: impl Iterator<Item = Query>,
+    ) -> Result<()> {
         for part in merged(statements) {
             self.execute(part).await?;
         }

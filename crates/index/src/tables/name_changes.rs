@@ -4,44 +4,36 @@ use std::sync::Arc;
 
 use icefront_core::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use icefront_core::error::Result;
-use icefront_core::feed::{Actor, Place};
+use icefront_core::feed::Place;
 use icefront_core::operations::OperationId;
-use icefront_core::snapshot::{IndexSnapshot, Version};
 use icefront_core::time::Millis;
 use icefront_core::undo::NameChange;
 
 use crate::Index;
+use crate::record_table::WriteContext;
 use crate::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
 
 /// Picks the row that a create of the dataset `$1` leaves while it is on its way to the upstream.
 const UNFINISHED_CREATE: &str =
     "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
 
-/// Whether a dataset's table goes by its name. One that is being registered over keeps it
-/// meanwhile.
-fn is_named(dataset: &Dataset) -> bool {
-    match &dataset.lifecycle {
-        Lifecycle::Replacing(replacing) => replacing.was_dropped.is_none(),
-        other => other.is_live(),
-    }
-}
-
 fn is_creating(dataset: &Dataset) -> bool {
-    matches!(dataset.lifecycle, Lifecycle::Creating(_))
+    matches!(dataset.lifecycle, Lifecycle::Creating(_)) && dataset.branch.is_none()
 }
 
-/// Returns the statements that go with storing `new`. `before` has the version that stores it.
-pub fn record(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>) -> Vec<Query> {
+/// Returns the statements that go with storing `new`.
+pub fn record(new: &Arc<Dataset>, context: &WriteContext<'_>) -> Vec<Query> {
+    let before = context.before;
     let old = before.dataset(new.id);
     let was_creating = old.is_some_and(|old| is_creating(old));
-    let to = is_named(new).then(|| before.place_of(new));
+    let to = new.is_named_on_main().then(|| before.place_of(new));
     let from = match old {
-        Some(old) if is_named(old) => Some(before.place_of(old)),
+        Some(old) if old.is_named_on_main() => Some(before.place_of(old)),
         Some(old) if old.lifecycle.declaration().is_some() => to.clone(),
         _ => None,
     };
     let is_change = match old {
-        Some(old) if is_named(old) && is_named(new) => {
+        Some(old) if old.is_named_on_main() && new.is_named_on_main() => {
             old.schema != new.schema || old.name != new.name
         }
         _ => from.is_some() || to.is_some() || (is_creating(new) && !was_creating),
@@ -49,13 +41,7 @@ pub fn record(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>)
 
     let mut statements = Vec::new();
     if is_change {
-        statements.push(insert(
-            before.version,
-            new,
-            actor,
-            from.as_ref(),
-            to.as_ref(),
-        ));
+        statements.push(insert(context, new, from.as_ref(), to.as_ref()));
     }
     if old.is_some_and(|old| old.schema != new.schema) {
         // By this the audit finds the dataset's events from when it was in another schema.
@@ -74,12 +60,12 @@ pub fn record(before: &IndexSnapshot, new: &Arc<Dataset>, actor: Option<&Actor>)
 /// come from the row that was left when the create began. A staged create's operation comes from
 /// the ledger's entry of its commit.
 fn insert(
-    version: Version,
+    context: &WriteContext<'_>,
     dataset: &Dataset,
-    actor: Option<&Actor>,
     from: Option<&Place>,
     to: Option<&Place>,
 ) -> Query {
+    let actor = context.actor;
     let commit = match &dataset.lifecycle {
         Lifecycle::Creating(creating) => match creating.origin {
             Origin::Commit { commit, .. } => Some(commit),
@@ -101,13 +87,13 @@ fn insert(
 
     let values = [
         text(dataset.id),
-        int(version.number),
+        int(context.before.version.number),
         text(dataset.workspace),
         maybe_text(actor.and_then(|actor| actor.operation.as_ref())),
         text(actor.map_or("", |actor| &actor.principal)),
         from.map_or(Value::Text(None), json),
         to.map_or(Value::Text(None), json),
-        time(Millis::now()),
+        time(context.at),
         maybe_text(commit),
     ];
     query(&insert, values)

@@ -9,11 +9,18 @@ use icefront_core::time::Millis;
 use super::details;
 use crate::Index;
 use crate::record_table::{ALL_ROWS, RecordTable, StoredRecord};
-use crate::sql::{Query, Row, Value, int, query, text, time};
+use crate::sql::{Query, Row, Value, int, json, query, text, time};
 
 const RELEASED_NAMES: RecordTable = RecordTable {
     name: "vacancies",
-    columns: &["id", "dataset_id", "principal_id", "was_bare", "since"],
+    columns: &[
+        "id",
+        "dataset_id",
+        "principal_id",
+        "was_bare",
+        "protection",
+        "since",
+    ],
     in_snapshot: ALL_ROWS,
     read,
     removal: |id| id.parse().ok().map(RecordWrite::RemoveReleasedName),
@@ -37,6 +44,7 @@ impl StoredRecord for ReleasedName {
             text(self.dataset),
             text(self.by),
             int(self.was_bare),
+            json(&self.protection),
             time(self.since),
         ]
     }
@@ -48,17 +56,20 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
         dataset: row.parse("dataset_id")?,
         by: row.parse("principal_id")?,
         was_bare: row.flag("was_bare")?,
+        protection: row.json("protection")?,
         since: row.time("since")?,
     }))
 }
 
 /// Returns the statement that links a dataset to its successor.
 pub fn insert_succession(succession: Succession) -> Query {
-    let upsert = "INSERT INTO predecessors (dataset_id, heir_id, succeeded_at) VALUES ($1, $2, $3) \
-        ON CONFLICT (dataset_id) DO UPDATE SET heir_id = $2";
+    let upsert = "INSERT INTO predecessors (dataset_id, heir_id, passes_grants, succeeded_at) \
+                  VALUES ($1, $2, $3, $4) \
+                  ON CONFLICT (dataset_id) DO UPDATE SET heir_id = $2, passes_grants = $3";
     let values = [
         text(succession.predecessor),
         text(succession.successor),
+        int(succession.passes_grants),
         time(Millis::now()),
     ];
     query(upsert, values)

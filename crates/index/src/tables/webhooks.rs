@@ -42,15 +42,15 @@ impl StoredRecord for Webhook {
         ]
     }
 
-    /// Setting a webhook again ends its back-off. A delivery that is under way keeps its time.
-    fn after_store(new: &Arc<Self>, _: &WriteContext<'_>) -> Vec<Query> {
-        let update = "UPDATE webhook_progress \
-            SET token = $2, not_before = CASE WHEN sending = 1 THEN not_before ELSE 0 END \
-            WHERE webhook_id = $1";
-        vec![query(update, [text(new.id), random()])]
+    /// Setting a webhook again ends its back-off. A new token of its owner's does not restart one
+    /// that its receiver has stopped.
+    fn after_store(new: &Arc<Self>, context: &WriteContext<'_>) -> Vec<Query> {
+        let old = context.before.webhook(new.id);
+        let restarts = !old.is_some_and(|old| new.only_renews(old));
+        vec![end_backoff(new.id, restarts)]
     }
 
-    fn after_removal(id: &Self::Key) -> Vec<Query> {
+    fn after_removal(id: &Self::Key, _: &WriteContext<'_>) -> Vec<Query> {
         let delete = "DELETE FROM webhook_progress WHERE webhook_id = $1";
         vec![query(delete, [text(id)])]
     }
@@ -65,6 +65,19 @@ fn read(row: &Row) -> sqlx::Result<RecordWrite> {
         url: row.text("url")?,
         key: row.text("signing_key")?,
     }))
+}
+
+/// Returns the statement that makes a webhook due. A delivery that is under way keeps its time.
+fn end_backoff(webhook: ObjectId, restarts: bool) -> Query {
+    let update = "UPDATE webhook_progress SET token = $2, \
+        not_before = CASE WHEN sending = 1 OR not_before = $3 THEN not_before ELSE 0 END \
+        WHERE webhook_id = $1";
+    let kept = if restarts {
+        Millis::default()
+    } else {
+        Progress::STOPPED
+    };
+    query(update, [text(webhook), random(), time(kept)])
 }
 
 /// Returns the statement that makes a webhook go on from this point in the feed.
@@ -98,6 +111,11 @@ impl Index {
         let select = query("SELECT * FROM webhook_progress", []);
         let rows = self.select(select, read_progress).await?;
         Ok(rows.into_iter().collect())
+    }
+
+    pub async fn retry_webhook(&self, webhook: ObjectId) -> Result<()> {
+        self.execute(end_backoff(webhook, true)).await?;
+        Ok(())
     }
 
     /// Stores a webhook's progress. Returns false if someone else has stored any since this was

@@ -17,6 +17,8 @@ section! {
     Auth {
         #[serde(with = "humantime_serde")]
         token_lifetime: Duration = Duration::from_hours(1),
+        #[serde(with = "humantime_serde")]
+        acting_lifetime: Duration = Duration::from_hours(12),
         signing_key: Option<Secret>,
         issuers: Vec<Issuer>,
     }
@@ -37,7 +39,8 @@ section! {
         jwks_token: Option<Secret>,
         secret: Option<Secret>,
         subject_claim: String = "sub".into(),
-        groups_claim: String = "groups".into(),
+        #[serde(deserialize_with = "one_or_more")]
+        groups_claim: Vec<String> = vec!["groups".into()],
         workspace_claim: Option<String>,
         sign_in: Option<SignIn>,
     }
@@ -49,6 +52,7 @@ section! {
         client_id: String,
         client_secret: Option<Secret>,
         device_client_id: Option<String>,
+        loopback_port: u16 = 8400,
         scope: String = "openid profile email".into(),
         parameters: BTreeMap<String, String>,
         token: TokenKind = TokenKind::Id,

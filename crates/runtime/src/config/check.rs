@@ -74,6 +74,10 @@ impl Config {
                 "auth.token_lifetime",
                 self.auth.token_lifetime.as_secs() == 0,
             ),
+            (
+                "auth.acting_lifetime",
+                self.auth.acting_lifetime.as_secs() == 0,
+            ),
             ("commits.wait", self.commits.wait.is_zero()),
             ("reconciler.interval", self.reconciler.interval.is_zero()),
             (

@@ -44,6 +44,7 @@ pub struct Metrics {
     pub tables_failing: IntGauge,
     pub files_deleted: IntCounter,
     pub feed_readers: IntGauge,
+    pub openlineage_datasets: IntCounterVec,
     pub webhook_deliveries: IntCounterVec,
     pub webhooks_failing: IntGauge,
     pub webhook_lag: Gauge,
@@ -166,6 +167,11 @@ impl Metrics {
             feed_readers: gauge(
                 "icefront_feed_readers",
                 "Requests that read the feed or wait for a change.",
+            )?,
+            openlineage_datasets: counter_vec(
+                "icefront_openlineage_datasets_total",
+                "Inputs and outputs in OpenLineage events.",
+                &["result"],
             )?,
             webhook_deliveries: counter_vec(
                 "icefront_webhook_deliveries_total",
@@ -292,6 +298,9 @@ impl Metrics {
         }
         for kind in JobKind::ALL {
             self.job_wait.with_label_values(&[kind.as_str()]);
+        }
+        for result in ["matched", "passed_over"] {
+            self.openlineage_datasets.with_label_values(&[result]);
         }
         for result in ["delivered", "failed"] {
             self.webhook_deliveries.with_label_values(&[result]);

@@ -1,12 +1,12 @@
 //! The steps that take history away: expiring snapshots, and deleting the files that nothing reaches.
 
-use std::collections::BTreeMap;
-
+use icefront_core::access::Permit;
 use icefront_core::audit::Verb;
 use icefront_core::jobs::JobLease;
-use icefront_core::maintenance::{Expiry, ReleasedFile};
+use icefront_core::maintenance::Expiry;
 use icefront_core::protocol::table_state::TableState;
-use icefront_files::{FreshTable, SweepRequest};
+use icefront_core::time::Millis;
+use icefront_files::SweepRequest;
 
 use super::{MAX_TRIES, Step, TableRun, Work};
 use crate::features::maintenance::drafts::ExpiryDraft;
@@ -22,7 +22,8 @@ impl TableRun<'_> {
         let pinned = self.service.pinned(self.permit, &table).await?;
         self.count_expiry(self.permit.expiry(&table, &self.options, &pinned)?);
 
-        let request = self.sweep_request(None).await?;
+        let borrowers = self.service.datasets.known_borrowers(self.permit).await?;
+        let request = self.sweep_request(None, borrowers).await?;
         self.files.sweep(&request, &mut self.report).await?;
         Ok(())
     }
@@ -38,7 +39,7 @@ impl TableRun<'_> {
             }
 
             // Once the commit has landed, nothing else says which files were these snapshots'.
-            let released = files_of(&table, &expiry);
+            let released = table.files_of(&expiry.snapshots);
             let dataset = self.permit.dataset().id;
             self.service
                 .index
@@ -70,8 +71,10 @@ impl TableRun<'_> {
         work.job.begin_step("deleting files", 0);
         let index = &self.service.index;
         let dataset = self.permit.dataset();
-        let mut request = self.sweep_request(Some(work.job.lease)).await?;
-        request.borrowers = self.service.borrowers(work.system, self.permit).await?;
+        let grace_began = Millis::now() - self.service.config.maintenance.grace;
+        let datasets = &self.service.datasets;
+        let borrowers = datasets.borrowers(self.permit, grace_began).await?;
+        let request = self.sweep_request(Some(work.job.lease), borrowers).await?;
 
         let swept = self.files.sweep(&request, &mut self.report).await;
         let deleted = self.report.files_deleted + self.report.orphans_deleted;
@@ -90,7 +93,11 @@ impl TableRun<'_> {
         Ok(storing.await?)
     }
 
-    async fn sweep_request(&self, lease: Option<JobLease>) -> Step<SweepRequest> {
+    async fn sweep_request(
+        &self,
+        lease: Option<JobLease>,
+        borrowers: Vec<Permit>,
+    ) -> Step<SweepRequest> {
         let index = &self.service.index;
         let dataset = self.permit.dataset().id;
         Ok(SweepRequest {
@@ -98,28 +105,9 @@ impl TableRun<'_> {
             options: self.options,
             released: index.released_files(dataset).await?,
             orphans_seen: index.orphans_seen(dataset).await?.into_iter().collect(),
-            borrowers: Vec::new(),
+            borrowers,
             writing_since: self.permit.oldest_operation(),
+            erased: None,
         })
     }
-}
-
-/// The manifest lists and the statistics files of the snapshots that are to expire.
-fn files_of(table: &FreshTable, expiry: &Expiry) -> Vec<ReleasedFile> {
-    let snapshots = expiry.snapshots.iter().map(|id| &table.state.snapshots[id]);
-    let lists = snapshots.filter_map(|snapshot| Some((snapshot.manifest_list.as_ref()?, true)));
-
-    let others = &table.other_files;
-    let statistics = others.statistics.iter().chain(&others.partition_statistics);
-    let statistics = statistics.filter(|file| expiry.snapshots.contains(&file.snapshot_id));
-    let statistics = statistics.map(|file| (&file.statistics_path, false));
-
-    // Two snapshots may share a file.
-    let by_path: BTreeMap<_, _> = statistics.chain(lists).collect();
-    let released = |(path, is_list): (&String, bool)| ReleasedFile {
-        path: path.clone(),
-        is_list,
-        since: None,
-    };
-    by_path.into_iter().map(released).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytesize::ByteSize;
 use icefront_core::jobs::{Job, JobKind};
 use icefront_core::protocol::table_state::TableState;
-use icefront_files::{Effort, Group, Inventory, Replacement, Rewritten};
+use icefront_files::{Effort, Group, Inventory, Purpose, Replacement, Rewritten};
 
 use super::{MAX_TRIES, Step, TableRun, Work};
 use crate::features::maintenance::drafts::ReplaceDraft;
@@ -149,7 +149,10 @@ impl TableRun<'_> {
                 return Ok(false);
             }
 
-            let making = self.files.replacement(inventory, rewritten.clone(), merge);
+            let purpose = merge.map_or(Purpose::Compaction, Purpose::Merge);
+            let making = self
+                .files
+                .replacement(inventory, rewritten.clone(), purpose);
             let replacement = making.await?;
             if replacement.outdated_groups > 0 {
                 self.report

@@ -6,6 +6,7 @@
 use icefront_core::access::Scope;
 use icefront_core::catalog::Kind;
 use icefront_core::error::Result;
+use icefront_core::mounts::At;
 use icefront_core::protocol::path::Query;
 use icefront_upstream::{Feature, Warehouse};
 use serde_json::json;
@@ -15,21 +16,10 @@ use crate::http::response::{Response, ok};
 use crate::server::api::route::Iceberg;
 use crate::storage::public_config;
 
-/// Reads the mount that a client asks for in `warehouse`: `workspace`, or `workspace/catalog`.
+/// Reads the mount that a client asks for in `warehouse`.
 pub fn requested_scope(query: Query<'_>) -> Result<Scope> {
-    let Some(warehouse) = query.get("warehouse")?.filter(|name| !name.is_empty()) else {
-        return Ok(Scope::Own);
-    };
-    Ok(match warehouse.split_once('/') {
-        Some((workspace, catalog)) => Scope::Named {
-            workspace: workspace.into(),
-            catalog: Some(catalog.into()),
-        },
-        None => Scope::Named {
-            workspace: warehouse,
-            catalog: None,
-        },
-    })
+    let warehouse = query.get("warehouse")?.filter(|name| !name.is_empty());
+    Ok(warehouse.map_or(Scope::Own, Scope::Warehouse))
 }
 
 /// What the upstream must serve for the gateway to serve a route.
@@ -46,6 +36,11 @@ pub fn required_feature(route: Iceberg) -> Option<Feature> {
 }
 
 pub fn response(prefix: &str, upstream: &Warehouse) -> Response {
+    // The upstream would plan a scan of `main`.
+    let is_served = |feature| {
+        upstream.has(feature)
+            && (feature != Feature::Planning || At::split_prefix(prefix).1.is_none())
+    };
     // Clients learn of signing and refresh from each table's own config.
     let unlisted = [
         Iceberg::Sign,
@@ -53,8 +48,7 @@ pub fn response(prefix: &str, upstream: &Warehouse) -> Response {
         Iceberg::RefreshCredentials,
     ];
     let served = Iceberg::ALL.iter().filter(|route| {
-        !unlisted.contains(route)
-            && required_feature(**route).is_none_or(|feature| upstream.has(feature))
+        !unlisted.contains(route) && required_feature(**route).is_none_or(is_served)
     });
     let endpoints: Vec<_> = served
         .map(|route| format!("{} {}", route.spec().verb, route.spec().template))

@@ -22,7 +22,7 @@ use crate::datasets::PurgeStatus;
 use crate::http::request::RouteInput;
 use crate::http::response;
 use crate::http::response::{Response, no_content, ok};
-use crate::load::{LoadResponse, PlanStep};
+use crate::load::{Load, LoadResponse, PlanStep};
 use crate::server::api::Api;
 use crate::server::api::route::Iceberg;
 use crate::storage::TableRef;
@@ -55,7 +55,9 @@ impl Api {
                 .await
                 .map(|()| no_content())?,
             Iceberg::Config => {
-                let (prefix, warehouse) = namespaces.mount(call).await?;
+                let (prefix, warehouse) = namespaces
+                    .mount(call, &query.get("warehouse")?.unwrap_or_default())
+                    .await?;
                 config::response(&prefix, &warehouse)
             }
             Iceberg::ListNamespaces => self.list_namespaces(input).await?,
@@ -157,10 +159,13 @@ impl Api {
             let information = &self.features.information;
             Box::pin(information.relation_as_view(call, relation, &ident)).await?
         } else {
-            self.components
-                .loader
-                .load(call, kind, &ident, refs_only)
-                .await?
+            let Components { loader, copies, .. } = &*self.components;
+            match loader.load(call, kind, &ident, refs_only).await? {
+                Load::Answered(response) => response,
+                Load::Restricted(permit, table) => {
+                    Box::pin(copies.load(call, &ident, refs_only, &permit, &table)).await?
+                }
+            }
         };
 
         if let Some(etag) = &loaded.etag

@@ -48,13 +48,50 @@ impl<'a> Guards<'a> {
     /// Whether another object has the name that a dataset wants. `None` if its schema is gone.
     pub fn is_name_taken(self, dataset: &Dataset) -> Option<bool> {
         let schema = self.snapshot.container(dataset.schema)?;
-        let holder = self.snapshot.child(schema, dataset.name.as_str());
-        Some(holder.is_some_and(|holder| holder.id() != dataset.id))
+        let name = dataset.name.as_str();
+        let mut holder = self.snapshot.child(schema, name).map(Object::id);
+        if let Some(names) = dataset
+            .branch
+            .and_then(|branch| self.snapshot.branch_names.get(&branch))
+        {
+            let is_there = |id: &ObjectId| {
+                self.snapshot
+                    .dataset(*id)
+                    .is_some_and(|other| other.can_be_mounted())
+            };
+            holder = names
+                .named(schema.id, name)
+                .find(is_there)
+                .or(holder.filter(|id| !names.has(*id)));
+        }
+        // A branch shows no declaration, and no create that is under way on `main`.
+        let is_hidden = |id| {
+            dataset.branch.is_some()
+                && self
+                    .snapshot
+                    .dataset(id)
+                    .is_some_and(|other| other.branch.is_none() && !other.lifecycle.has_table())
+        };
+        Some(holder.is_some_and(|id| id != dataset.id && !is_hidden(id)))
     }
 
     /// Whether a rebuilt table in this schema succeeds the one that had its name.
     pub fn keeps_rebuilds(self, schema: ObjectId) -> bool {
         self.snapshot.keeps_rebuilds(schema)
+    }
+
+    /// Whether another table is to inherit something if it takes this one's name.
+    pub fn awaits_successor(self, dataset: &Dataset) -> bool {
+        (dataset.branch.is_none() && self.snapshot.keeps_rebuilds(dataset.schema))
+            || self
+                .snapshot
+                .dataset(dataset.id)
+                .is_some_and(|table| self.snapshot.is_protected(table))
+    }
+
+    /// Whether a deleted table's record must stay, since the next with its name is to be restricted.
+    pub fn protects_its_name(self, dataset: &Dataset) -> bool {
+        self.snapshot.protects_its_name(dataset)
     }
 
     /// The location of a new dataset whose creator chooses none. `None` leaves the choice to the

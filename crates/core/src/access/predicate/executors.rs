@@ -125,8 +125,12 @@ fn allowances<'a, 'o>(
     })
 }
 
-/// The most that a caller can use of its grants on an object. Only an executor is limited.
+/// The most that a caller can use of its grants on an object. Only an executor is limited, and a
+/// user for whom one acts.
 pub(crate) fn limit(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+    if let Some(executor) = &caller.executor {
+        return granted(snapshot, executor, object);
+    }
     if !snapshot.is_executor(caller.id) {
         return Privileges::ALL;
     }

@@ -1,7 +1,8 @@
 //! The predicate: the one function that says which privileges a caller holds on an object.
 //!
-//! It is the intersection of two parts. `sources` adds up grants and ownerships, and `executors`
-//! limits an executor to what its operations allow.
+//! `sources` adds up grants and ownerships. `executors` limits an executor to what its operations
+//! allow, and a token that acts for a user to what both may do. A restriction then takes away all
+//! that reaches a table's data.
 
 #[cfg(test)]
 mod cases;
@@ -22,6 +23,15 @@ use crate::time::Millis;
 
 /// The privileges that `caller` holds on `object`. This is the predicate.
 pub fn held(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
+    let allowed = allowed(snapshot, caller, object);
+    if snapshot.restricts(caller, object) {
+        return allowed & Privilege::Manage.with_implied();
+    }
+    allowed
+}
+
+/// The privileges that `caller` would hold on `object` if no restriction bound it.
+pub(crate) fn allowed(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> Privileges {
     granted(snapshot, caller, object) & executors::limit(snapshot, caller, object)
 }
 
@@ -35,11 +45,21 @@ pub(crate) fn held_until(
     let operation_end = executors::allowance(snapshot, caller, object, privilege)
         .map(|allowance| allowance.end(snapshot, object, privilege));
     let grants_end = granted_until(snapshot, caller, object, privilege);
-    Millis::earliest(grants_end, operation_end)
+    let executor = caller.executor.as_ref();
+    let executor_end =
+        executor.and_then(|executor| granted_until(snapshot, executor, object, privilege));
+    [grants_end, operation_end, executor_end]
+        .into_iter()
+        .flatten()
+        .min()
 }
 
 /// Whether `caller` may know that `object` exists.
 pub fn visible(snapshot: &IndexSnapshot, caller: &Caller, object: Object<'_>) -> bool {
+    if let Some(executor) = &caller.executor {
+        return visible_by_grants(snapshot, caller, object)
+            && visible_by_grants(snapshot, executor, object);
+    }
     visible_by_grants(snapshot, caller, object)
         && executors::limit(snapshot, caller, object).has(Privilege::Browse)
 }

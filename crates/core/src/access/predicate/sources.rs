@@ -166,7 +166,7 @@ pub(crate) fn is_visible_with(
     held: Privileges,
 ) -> bool {
     let is_implied = match object {
-        Object::Dataset(dataset) if !dataset.lifecycle.is_listed() => return false,
+        Object::Dataset(dataset) if !dataset.is_listed() => return false,
         _ if object.workspace() != caller.workspace => return held.has(Privilege::Browse),
         Object::Dataset(_) | Object::Resource(_) => false,
         Object::Container(container) => match container.level {

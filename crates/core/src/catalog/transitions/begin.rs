@@ -28,6 +28,7 @@ impl Dataset {
     pub fn declared_only_for(&self, principal: PrincipalId) -> Self {
         let declaration = Declaration {
             only_for: Some(principal),
+            ..self.lifecycle.declaration().unwrap_or_default()
         };
         let Lifecycle::Staged(stage) = &self.lifecycle else {
             return self.entering(Lifecycle::Declared(declaration.into()));
@@ -181,6 +182,7 @@ impl Dataset {
             id: ObjectId::generate(),
             upstream: UpstreamName::in_env(self.upstream_namespace()),
             created_under: None,
+            branch: None,
             locations: locations.into(),
             ..self.entering(Lifecycle::Remains(remains.into()))
         })

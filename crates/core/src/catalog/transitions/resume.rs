@@ -13,6 +13,7 @@ use crate::catalog::lifecycle::{
     Replacing, Stage,
 };
 use crate::catalog::location::Location;
+use crate::catalog::{PrincipalId, RestrictedCopy};
 use crate::time::Millis;
 
 /// The result of a step in a dataset's life.
@@ -284,14 +285,42 @@ impl Dataset {
         self.enter_if_still(seen, Lifecycle::Dropped(dropped.into()))
     }
 
-    /// Deleting → Deleted, which frees its locations.
+    /// Copy → Deleting, with its files.
+    pub fn retire_copy(&self) -> Transition {
+        match self.lifecycle {
+            Lifecycle::Copy(_) => Transition::To(self.deleting(PrincipalId::NONE, true)),
+            _ => Transition::Stay,
+        }
+    }
+
+    /// Copy → Copy, with the Spark worker that may write it, or with none.
+    pub fn set_filler(&self, filled_by: Option<PrincipalId>) -> Transition {
+        match self.lifecycle.as_copy() {
+            Some(copy) if copy.filled_by != filled_by => {
+                let copy = RestrictedCopy {
+                    filled_by,
+                    ..copy.clone()
+                };
+                Transition::To(self.entering(Lifecycle::Copy(copy.into())))
+            }
+            _ => Transition::Stay,
+        }
+    }
+
+    /// Deleting → Deleted, or Deleted for longer.
     pub fn await_successor(&self, seen: &Lifecycle, until: Millis) -> Transition {
+        self.if_still(seen, Transition::To(self.deleted(until)))
+    }
+
+    /// Any state → Deleted, which frees its locations.
+    #[must_use]
+    pub fn deleted(&self, until: Millis) -> Self {
         let deleted = Deleted {
             since: Millis::now(),
             until,
         };
-        let next = self.entering(Lifecycle::Deleted(deleted.into()));
-        self.if_still(seen, Transition::To(next.without_locations()))
+        self.entering(Lifecycle::Deleted(deleted.into()))
+            .without_locations()
     }
 
     /// Staged, Creating, Deleting, Deleted or Abandoned → gone, once the upstream does not have the

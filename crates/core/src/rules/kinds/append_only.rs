@@ -28,8 +28,11 @@ impl RuleLogic for AppendOnly {
     }
 
     fn judge(&self, act: Act<'_>) -> Verdict {
-        let Act::Commit(updates, table) = act else {
-            return Verdict::Holds;
+        let (updates, table) = match act {
+            Act::Commit(updates, table) => (updates, table),
+            Act::Erase(erasure) if erasure.rows > 0 => return Verdict::broken("erase rows of it"),
+            Act::Succeed(..) => return Verdict::broken("replace it"),
+            _ => return Verdict::Holds,
         };
         match judge_summaries(updates, table) {
             Verdict::Holds => defer_to_files(updates, table),

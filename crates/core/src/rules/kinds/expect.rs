@@ -62,6 +62,11 @@ impl RuleLogic for Expectation {
     fn judge(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Commit(updates, table) => defer_to_files(updates, table),
+            Act::Erase(erasure) => match self {
+                Self::RowsKept { millionths } => rows::judge_erasure(*millionths, erasure),
+                _ => Verdict::Holds,
+            },
+            Act::Succeed(..) => Verdict::NeedsFiles,
             Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
             _ => Verdict::Holds,
         }

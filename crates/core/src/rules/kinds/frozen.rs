@@ -15,6 +15,7 @@ impl RuleLogic for Frozen {
         match act {
             Act::Commit(..) => Verdict::broken("commit to it"),
             Act::WriteFiles => Verdict::broken("write its files"),
+            Act::Erase(_) => Verdict::broken("erase rows of it"),
             Act::Create => Verdict::broken("create it"),
             Act::Rename => Verdict::broken("rename it"),
             Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
@@ -22,8 +23,8 @@ impl RuleLogic for Frozen {
         }
     }
 
-    fn advice(&self, _act: Act<'_>) -> Option<&'static str> {
-        Some("Write to a copy elsewhere")
+    fn advice(&self, act: Act<'_>) -> Option<&'static str> {
+        (!matches!(act, Act::Erase(_))).then_some("Write to a copy elsewhere")
     }
 
     fn refuses_all_writes(&self) -> bool {

@@ -113,6 +113,11 @@ pub trait RuleLogic {
         false
     }
 
+    /// Whether a manager of the rule's object may publish a branch past it.
+    fn yields_to_managers_publish(&self) -> bool {
+        false
+    }
+
     /// Whether the rule lets `main` change only by appends. Stale appends can then be rebased.
     fn allows_only_appends(&self) -> bool {
         false

@@ -28,6 +28,10 @@ impl RuleLogic for ProtectedRef {
     fn judge(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Commit(updates, table) => self.judge_commit(updates, table),
+            Act::Erase(erasure) if erasure.refs.contains(&self.name) => {
+                Verdict::broken(format!("erase rows of {}", self.name))
+            }
+            Act::Succeed(..) => Verdict::broken("replace it"),
             Act::RegisterOrMoveIn => Verdict::unchecked_contents(),
             _ => Verdict::Holds,
         }
@@ -35,6 +39,10 @@ impl RuleLogic for ProtectedRef {
 
     fn advice(&self, act: Act<'_>) -> Option<&'static str> {
         matches!(act, Act::Commit(..)).then_some("Write to another branch and have that published")
+    }
+
+    fn yields_to_managers_publish(&self) -> bool {
+        self.name == MAIN
     }
 
     fn write_fields(&self, fields: &mut RuleFields) {

@@ -24,6 +24,11 @@ impl RuleLogic for StableSchema {
     fn judge(&self, act: Act<'_>) -> Verdict {
         match act {
             Act::Commit(updates, table) => judge_commit(updates, table),
+            Act::Succeed(old, new) => {
+                let old = Fields::of(old);
+                old.find_breaking_change(&Fields::of(new).numbered_as(&old))
+                    .map_or(Verdict::Holds, Verdict::Broken)
+            }
             _ => Verdict::Holds,
         }
     }
@@ -147,6 +152,21 @@ impl Fields {
         if let Some(id) = id {
             self.0.insert(id, field);
         }
+    }
+
+    /// Gives each field the id that its name has in another table. The others get ids that none has.
+    fn numbered_as(self, other: &Self) -> Self {
+        let ids: BTreeMap<_, _> = other
+            .0
+            .iter()
+            .map(|(id, field)| (&field.path, *id))
+            .collect();
+        Self(
+            self.0
+                .into_iter()
+                .map(|(own, field)| (ids.get(&field.path).copied().unwrap_or(!own), field))
+                .collect(),
+        )
     }
 
     /// Describes the first change from these fields to `new` that would break a reader or a writer.

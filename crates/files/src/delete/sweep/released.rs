@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 
 use futures_util::future::try_join_all;
-use futures_util::{StreamExt, TryStreamExt, stream};
 use icefront_core::catalog::Digest;
 use icefront_core::maintenance::ReleasedFile;
 use icefront_core::time::Millis;
@@ -11,8 +10,8 @@ use icefront_core::time::Millis;
 use super::{DELETES_PER_LOOK, Doomed, Sweep};
 use crate::cache::ListOfSnapshot;
 use crate::delete::reach::{IfUnreadable, READS_AT_ONCE, name_digest};
-use crate::fault::{FileError, Result};
-use crate::manifest::{ManifestEntry, ManifestFile};
+use crate::fault::Result;
+use crate::manifest::ManifestEntry;
 
 /// How many files are gathered before they are deleted.
 const MAX_GATHERED: usize = 50 * DELETES_PER_LOOK;
@@ -22,9 +21,11 @@ impl Sweep<'_> {
     /// cut short leaves the way to all that is left.
     pub(super) async fn delete_released(&mut self) -> Result<()> {
         let due = self.sort_out_released().await?;
-        let manifests = self.unreached_manifests(&due).await?;
-
         let store = &self.files.store;
+        let lists = due.iter().filter(|file| file.is_list);
+        let lists = lists.map(|file| file.path.clone()).collect();
+        let manifests = self.reach.other_manifests(store, lists).await?;
+
         let mut files = HashMap::new();
         let mut seen = HashSet::new();
         for some in manifests.chunks(READS_AT_ONCE) {
@@ -65,7 +66,7 @@ impl Sweep<'_> {
     /// Starts the grace of the files that the table has just let go of, protects all that is in its
     /// grace, and returns the rest.
     async fn sort_out_released(&mut self) -> Result<Vec<ReleasedFile>> {
-        let grace = self.files.files.config.maintenance.grace;
+        let grace = self.unless_erasing(self.files.files.config.maintenance.grace);
         let mut due = Vec::new();
         let mut waiting = Vec::new();
         for file in &self.request.released {
@@ -97,30 +98,5 @@ impl Sweep<'_> {
             .add_lists(store, lists, IfUnreadable::Skip)
             .await?;
         Ok(due)
-    }
-
-    async fn unreached_manifests(&self, due: &[ReleasedFile]) -> Result<Vec<ManifestFile>> {
-        let store = &self.files.store;
-        let lists = due.iter().filter(|file| file.is_list);
-        let lists: Vec<_> = lists.map(|file| file.path.clone()).collect();
-        let read = |list: String| async move {
-            let manifests = IfUnreadable::Skip
-                .read_list(store, &ListOfSnapshot::at(list))
-                .await?;
-            Ok::<_, FileError>(manifests.unwrap_or_default())
-        };
-
-        let mut by_path = HashMap::new();
-        let mut reads = stream::iter(lists)
-            .map(read)
-            .buffer_unordered(READS_AT_ONCE);
-        while let Some(manifests) = reads.try_next().await? {
-            for manifest in manifests {
-                if !by_path.contains_key(&manifest.path) && !self.reach.includes(&manifest.path) {
-                    by_path.insert(manifest.path.clone(), manifest);
-                }
-            }
-        }
-        Ok(by_path.into_values().collect())
     }
 }

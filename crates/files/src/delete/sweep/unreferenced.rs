@@ -69,6 +69,7 @@ impl Sweep<'_> {
         match self.files.list_all(&mut visit).await {
             Ok(()) => {}
             Err(fault @ FileError::Transient(_)) => return Err(fault),
+            Err(_) if self.request.erased.is_some() => return self.delete_logged_metadata().await,
             Err(fault) => {
                 self.report.note(format!(
                     "Old metadata files and orphans stay, since its location cannot be listed: {fault}."
@@ -120,6 +121,24 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    /// Deletes the earlier metadata files that are known with no listing. The log also has those
+    /// that are gone, which are not counted.
+    async fn delete_logged_metadata(&mut self) -> Result<()> {
+        let log = self.catch_up().await?.other_files.metadata_log;
+        let mut found = Vec::new();
+        let mut others = Vec::new();
+        for path in log.into_iter().map(|one| one.metadata_file) {
+            match self.files.store.size(&path).await {
+                Ok(size) => found.push((path, size)),
+                Err(fault @ FileError::Transient(_)) => return Err(fault),
+                // To whoever may not list, a store answers 403 for a missing file too.
+                Err(_) => others.push((path, 0)),
+            }
+        }
+        self.delete(others).await?;
+        self.delete_and_count(found).await
+    }
+
     /// Goes through the metadata files, newest first. Returns the earlier ones whose time has come,
     /// and the strays, which never were the table's, or are not yet.
     ///
@@ -155,7 +174,7 @@ impl Sweep<'_> {
                 strays.push(file);
                 continue;
             }
-            let wait = if is_known { grace.max(keep) } else { grace };
+            let wait = self.unless_erasing(if is_known { grace.max(keep) } else { grace });
             if !self.reach.includes(&file.path) && self.has_come(superseded_at + wait) {
                 superseded.push(file);
             }

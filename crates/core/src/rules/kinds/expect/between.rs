@@ -146,11 +146,13 @@ impl Range {
             return None;
         }
 
-        let shown = self.column_type.show(&bound);
+        // A finding is kept in the ledger, where no erasure reaches. So it quotes no text.
+        let shown = match bound {
+            Scalar::Text(_) => "a text outside the range".to_owned(),
+            _ => self.column_type.show(&bound),
+        };
         Some(if truncation_may_decide(&bound, end) {
-            Finding::cannot_be_shown(format!(
-                "a bound of {path}, {shown}, that is cut too short to tell"
-            ))
+            Finding::cannot_be_shown(format!("a bound of {path} that is cut too short to tell"))
         } else {
             Finding::failed(format!("values of {path} {direction} to {shown}"))
         })

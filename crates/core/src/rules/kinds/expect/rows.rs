@@ -1,6 +1,7 @@
 //! The checks `rows-added` and `rows-kept`, which go by counts of rows.
 
 use super::{MILLION, counted, total};
+use crate::rules::act::{ErasureReach, Verdict};
 use crate::rules::outcome::{CheckOutcome, Finding};
 use crate::rules::stats::{Content, Delta};
 
@@ -32,9 +33,7 @@ pub(super) fn judge_kept(millionths: u32, delta: &Delta) -> Finding {
         return Finding::cannot_be_shown("manifests with no counts of their rows");
     };
 
-    let keeps_share = |left: u64, of: u64| {
-        u128::from(left) * u128::from(MILLION) >= u128::from(of) * u128::from(millionths)
-    };
+    let keeps_share = |left, of| keeps_share(millionths, left, of);
     let least_left = before.least.checked_sub(most_rows_lost(delta));
     let loses_little = least_left.is_some_and(|left| keeps_share(left, before.least));
     let outcome = if keeps_share(after.least, before.most) || loses_little {
@@ -50,6 +49,20 @@ pub(super) fn judge_kept(millionths: u32, delta: &Delta) -> Finding {
         outcome,
         detail: format!("a change from {before} {rows} to {after}"),
     }
+}
+
+/// Judges an erasure by `rows-kept`.
+pub(super) fn judge_erasure(millionths: u32, erasure: ErasureReach<'_>) -> Verdict {
+    let ErasureReach { rows, of, .. } = erasure;
+    if keeps_share(millionths, of.saturating_sub(rows), of) {
+        Verdict::Holds
+    } else {
+        Verdict::broken(format!("erase {rows} of its {of} rows"))
+    }
+}
+
+fn keeps_share(millionths: u32, left: u64, of: u64) -> bool {
+    u128::from(left) * u128::from(MILLION) >= u128::from(of) * u128::from(millionths)
 }
 
 /// Returns the most by which a change can lower the count of live rows.

@@ -323,14 +323,17 @@ fn a_truncated_bound_fails_only_if_the_rest_could_not_matter() {
     let from = |lower: &str| adding([bounds(lower.as_bytes(), b"z")]);
     let cases = [
         (from("c"), "passed: 10 rows"),
-        (from("bbb"), "failed: values of x down to \"bbb\""),
+        (
+            from("bbb"),
+            "failed: values of x down to a text outside the range",
+        ),
         (
             from("aaaaaaaaaaaaaaaa"),
-            "failed: values of x down to \"aaaaaaaaaaaaaaaa\"",
+            "failed: values of x down to a text outside the range",
         ),
         (
             from("bbbbbbbbbbbbbbbb"),
-            "cannot-be-shown: a bound of x, \"bbbbbbbbbbbbbbbb\", that is cut too short to tell",
+            "cannot-be-shown: a bound of x that is cut too short to tell",
         ),
     ];
     assert_findings(&rule, Some(&field("string")), &cases);

@@ -28,7 +28,7 @@ pub async fn claim(index: &Index, job: &Job, term: Duration) -> Result<Option<Jo
     Ok(None)
 }
 
-pub(super) fn count_end(error: Option<&str>) {
+pub fn count_end(error: Option<&str>) {
     let status = error.map_or(JobStatus::Done, |_| JobStatus::Failed);
     METRICS.jobs.with_label_values(&[status.as_str()]).inc();
 }
@@ -40,7 +40,7 @@ pub struct RunningJob {
     pub files_done: Arc<AtomicU64>,
     state: Mutex<State>,
     /// Held by work that must not be dropped half-way, even if the job is cancelled.
-    pub uninterrupted: tokio::sync::Mutex<()>,
+    pub(super) uninterrupted: tokio::sync::Mutex<()>,
 }
 
 struct State {
@@ -50,7 +50,7 @@ struct State {
 }
 
 impl RunningJob {
-    pub fn new(job: Job, lease: JobLease) -> Self {
+    pub(super) fn new(job: Job, lease: JobLease) -> Self {
         let state = State {
             progress: Progress::default(),
             result: job.result.clone(),
@@ -86,7 +86,7 @@ impl RunningJob {
 
     /// Does `work` for as long as the lease is this worker's, and then ends the job. The work's
     /// error is the job's.
-    pub async fn run(
+    pub(super) async fn run(
         &self,
         index: &Index,
         term: Duration,
@@ -111,6 +111,14 @@ impl RunningJob {
             count_end(error);
         }
         Ok(())
+    }
+
+    pub(super) async fn store_result(&self, index: &Index, term: Duration) -> Result<()> {
+        let result = self.state.lock().result.clone();
+        index
+            .renew_job(self.lease, term, &self.progress(), Some(&result))
+            .await
+            .map(drop)
     }
 
     fn progress(&self) -> Progress {
