@@ -10,6 +10,7 @@ use super::types::{
     Credentials, NewPrincipal, PrincipalDetails, PrincipalUpdate, Reach, ReachQuery, Rotation,
 };
 use crate::client::command::{Command, whole_seconds};
+use crate::client::output::print;
 use crate::client::output::{Columns, Exit, Output, columns};
 use crate::client::remote::Remote;
 use crate::http::query::Count;
@@ -60,6 +61,10 @@ impl Command for Principals {
         Ok(match self {
             Self::List => output.show(&remote.call(endpoint::ListPrincipals, ()).await?, |all| {
                 columns_of(&all.principals).print_as_table();
+                if !all.through_groups.is_empty() {
+                    print("These have come in through their issuer's groups:");
+                    columns!(&all.through_groups; name, groups, seen_at).print_as_table();
+                }
             }),
             Self::Show {
                 name,

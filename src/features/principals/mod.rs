@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use icefront_core::access::Access;
 use icefront_core::audit::Verb;
+use icefront_core::catalog::fold;
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::principals::{Caller, Principal, PrincipalKind};
@@ -19,7 +20,7 @@ use icefront_runtime::config::Config;
 use self::lookup::PrincipalLookup;
 use self::types::{
     CallerDetails, Credentials, NewPrincipal, PrincipalDetails, PrincipalList, PrincipalUpdate,
-    Reach, ReachQuery, Rotation,
+    Reach, ReachQuery, Rotation, SeenUser,
 };
 use crate::auth::secrets;
 use crate::authorize::{Authorizer, Call, Plan};
@@ -125,12 +126,29 @@ impl PrincipalService {
     }
 
     async fn list(&self, call: &Call) -> Result<PrincipalList> {
+        let require = |access: &Access<'_>| access.require(access.workspace, Privilege::Manage);
+        self.authorizer.read(call, require).await?;
+        let seen = if self.config.auth.issuers.is_empty() {
+            Vec::new()
+        } else {
+            self.index.seen_users().await?
+        };
+
         let list = |access: &Access<'_>| {
+            let principals = access
+                .principals()?
+                .map(|one| details(access, one))
+                .collect();
+            let unrecorded = seen
+                .iter()
+                .filter(|user| access.principal_named(&user.name).is_none());
+            let mut through_groups: Vec<_> = unrecorded
+                .filter_map(|user| seen_here(access, user))
+                .collect();
+            through_groups.sort_by(|a, b| a.name.cmp(&b.name));
             Ok(PrincipalList {
-                principals: access
-                    .principals()?
-                    .map(|one| details(access, one))
-                    .collect(),
+                principals,
+                through_groups,
             })
         };
         self.authorizer.read(call, list).await
@@ -157,18 +175,26 @@ impl PrincipalService {
     /// Describes a principal, and all that it can reach.
     async fn show(&self, call: &Call, name: &str, query: ReachQuery) -> Result<Reach> {
         self.index.refresh().await?;
+        let seen = if query.group.is_empty() {
+            self.index.seen_user(name).await?
+        } else {
+            None
+        };
         let describe = |access: &Access<'_>| {
             access.require(access.workspace, Privilege::Manage)?;
             let (principal, _) = self.principals.find(access, name)?;
-            let subject =
-                self.principals
-                    .assuming(access, Caller::from(&*principal), &query.group)?;
+            let seen = seen.as_ref().and_then(|user| seen_here(access, user));
+            let groups = seen.as_ref().map_or(&query.group, |seen| &seen.groups);
+            let subject = self
+                .principals
+                .assuming(access, Caller::from(&*principal), groups)?;
             let mut all = access.holdings_of(&subject)?;
             Ok(Reach {
                 principal: details(access, &principal),
                 groups: access.principal_names(&subject.groups),
                 reaches: all.by_ref().take(query.limit.0 as usize).collect(),
                 more: all.next().is_some(),
+                seen_at: seen.map(|seen| seen.seen_at),
             })
         };
         self.authorizer.read(call, describe).await
@@ -232,6 +258,22 @@ impl PrincipalService {
         };
         self.authorizer.change(call, plan).await
     }
+}
+
+/// What a workspace may know of a user. That is nothing, unless one of its groups has a record there.
+fn seen_here(access: &Access<'_>, user: &icefront_index::SeenUser) -> Option<SeenUser> {
+    let workspace = fold(access.workspace.name.as_str());
+    let may_enter = user
+        .workspaces
+        .as_ref()
+        .is_none_or(|all| all.iter().any(|name| *name == workspace));
+    let mut groups = user.groups.clone();
+    groups.retain(|group| access.principal_named(group).is_some());
+    (may_enter && !groups.is_empty()).then(|| SeenUser {
+        name: user.name.clone(),
+        groups,
+        seen_at: user.seen_at.into(),
+    })
 }
 
 /// Adds a secret. With an `overlap`, the older ones end after it.

@@ -78,12 +78,25 @@ pub struct PrincipalDetails {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct PrincipalList {
     pub principals: Vec<PrincipalDetails>,
+    /// The users who have no record, and whose newest token had a group that does.
+    #[serde(default)]
+    pub through_groups: Vec<SeenUser>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SeenUser {
+    pub name: String,
+    /// Those that the workspace knows.
+    pub groups: Vec<String>,
+    /// To within an hour.
+    pub seen_at: Time,
 }
 
 #[derive(Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReachQuery {
-    /// Its issuer's groups to assume that a user is in, since only its token names those.
+    /// Its issuer's groups to assume that a user is in, since only its token names those. The
+    /// default is those in its newest token that icefront has seen.
     #[serde(default)]
     pub group: Vec<String>,
     #[serde(default)]
@@ -100,4 +113,7 @@ pub struct Reach {
     /// Its grants and ownerships, and then its groups'. Each reaches all that is in its object.
     pub reaches: Vec<Reached>,
     pub more: bool,
+    /// If its issuer's groups are those of its newest token, when that was last seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen_at: Option<Time>,
 }

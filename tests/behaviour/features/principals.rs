@@ -44,3 +44,42 @@ async fn db_a_token_ends_with_its_secret_or_its_principal() {
         third.ask_for_token(&third.credentials).await.is(status);
     }
 }
+
+#[tokio::test]
+async fn db_a_user_is_listed_only_where_one_of_its_newest_groups_is_known() {
+    let world = issuer::world_with_issuer(&[]).await;
+    let rival = world.other_workspace("rival").await;
+    world
+        .admin
+        .grant("group:corp:staff", "viewer", SALES)
+        .await
+        .is(204);
+    let listed =
+        async |client: &Client| client.get("@/principals").await.is(200)["through_groups"].clone();
+    let now = now_ms() / 1000;
+
+    issuer::user_until(&world, "ann", &["staff", "private"], now - 9..now + 60)
+        .get("@/me")
+        .await
+        .is(200);
+    eventually("ann is listed", async || {
+        listed(&world.admin).await != json!([])
+    })
+    .await;
+    assert_eq!(
+        listed(&world.admin).await[0]["groups"],
+        json!(["group:corp:staff"])
+    );
+    assert_eq!(listed(&rival).await, json!([]));
+    let reach = world.admin.get("@/principals/user:corp:ann").await.is(200);
+    assert_eq!(reach["reaches"][0]["on"], json!(SALES));
+
+    issuer::user_until(&world, "ann", &[], now..now + 60)
+        .get("@/me")
+        .await
+        .is(200);
+    eventually("ann has left", async || {
+        listed(&world.admin).await == json!([])
+    })
+    .await;
+}
