@@ -8,6 +8,8 @@ mod quality;
 pub mod types;
 mod warnings;
 
+pub(crate) use self::quality::read_delta;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -208,7 +210,7 @@ impl RuleService {
             since: old.map(|old| old.since).unwrap_or_default(),
         };
         // Setting the same rule again keeps its `since`.
-        if old.is_none_or(|old| columns.current(old) != columns.current(&rule)) {
+        if old.is_none_or(|old| columns.settled(old) != columns.current(&rule)) {
             rule.since = Millis::now();
         }
         Ok((records, rule))

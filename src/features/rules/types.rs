@@ -47,6 +47,9 @@ pub struct QualityQuery {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Quality {
+    /// The branch or tag that was judged.
+    #[serde(default)]
+    pub r#ref: String,
     /// The snapshot that was judged. Null if the table has none.
     #[schema(required)]
     pub snapshot: Option<String>,
