@@ -19,6 +19,15 @@ pub struct Sample {
     /// How many rows, up to 1000
     #[arg(long, default_value_t = 20)]
     limit: u32,
+    /// Show the table as this principal or group would get it
+    #[arg(long = "as", value_name = "PRINCIPAL")]
+    principal: Option<String>,
+    /// An issuer's group to assume that it is in. It can be repeated
+    #[arg(long = "group", value_name = "GROUP", requires = "principal")]
+    groups: Vec<String>,
+    /// Show the table as it was at a time, or as a branch has it
+    #[arg(long, value_name = "TIME|BRANCH", conflicts_with = "principal")]
+    at: Option<String>,
 }
 
 impl Command for Sample {
@@ -26,6 +35,9 @@ impl Command for Sample {
         let query = SampleQuery {
             on: Ident::from_path(&self.table)?,
             limit: Count(self.limit),
+            principal: self.principal,
+            group: self.groups,
+            at: self.at,
         };
         let sample = remote.call(endpoint::Sample, query).await?;
         Ok(output.show(&sample, |sample| {

@@ -17,4 +17,11 @@ pub struct SampleQuery {
     #[serde(default)]
     #[param(inline)]
     pub limit: Count<20, 1000>,
+    /// Show the table as this principal or group would get it. That needs `MANAGE` too.
+    pub principal: Option<String>,
+    /// An issuer's group to assume that the principal is in.
+    #[serde(default)]
+    pub group: Vec<String>,
+    /// A time or a branch, as after the `@` in a warehouse's name.
+    pub at: Option<String>,
 }
