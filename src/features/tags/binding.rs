@@ -1,5 +1,7 @@
 //! Binds a tag to a column's field id, so that it follows the column through renames and rebuilds.
 
+use std::sync::Arc;
+
 use icefront_core::access::Access;
 use icefront_core::catalog::{Object, ObjectId, ObjectKind, fold};
 use icefront_core::error::{Error, Result};
@@ -22,7 +24,10 @@ impl TagService {
             .flat_map(|tag| tables_of(tag))
             .collect();
         let columns = self.columns.columns_of(tables).await?;
-        let is_ready = |tag: &Tag| !columns.of(tag.on).is_empty();
+        // An awaited one stays until its column is there, so that a mask by it fails closed.
+        let is_ready = |tag: &Tag| {
+            !columns.of(tag.on).is_empty() && (!tag.is_awaited() || rebind(tag, &columns).is_some())
+        };
         if !snapshot.unbound_tags().any(|tag| is_ready(tag)) {
             return Ok(());
         }
@@ -34,16 +39,34 @@ impl TagService {
                 .map(|tag| RecordWrite::removing_tag(tag))
                 .collect();
             for tag in ready {
+                let mut next = if now.masks_by(tag) {
+                    rebind_masking(tag, &columns)
+                } else {
+                    Vec::from_iter(rebind(tag, &columns))
+                };
                 // A tag that was set on the new column meanwhile wins.
-                if let Some(bound) = rebind(tag, &columns)
-                    && now.tag([bound.on, bound.id()]).is_none()
-                {
-                    changes.push(bound.into());
-                }
+                next.retain(|bound| now.tag([bound.on, bound.id()]).is_none());
+                changes.extend(next.into_iter().map(RecordWrite::from));
             }
             Ok((changes, ()))
         };
         system.change("rebuild", plan).await
+    }
+
+    /// For tags that masks go by, gives one on each column that is masked by them, or awaited.
+    pub(crate) async fn on_masked_columns(&self, tags: PlacedTags) -> Result<PlacedTags> {
+        let columns = self
+            .columns
+            .columns_of(tables_with_columns(&tags).collect())
+            .await?;
+        let mut all = Vec::new();
+        for (on, tag) in tags {
+            let masking = rebind_masking(&tag, &columns).into_iter();
+            // A table that has dropped the column itself does not await it.
+            let kept = masking.filter(|next| tag.is_unbound() || !next.is_awaited());
+            all.extend(kept.map(|next| (on.clone(), Arc::new(next))));
+        }
+        Ok(all)
     }
 }
 
@@ -74,12 +97,40 @@ pub(super) fn bind(
 
 /// Moves an inherited tag to the column with the same name, since a rebuilt table has field ids of
 /// its own. Returns `None` if there is no such column.
-pub(super) fn rebind(tag: &Tag, columns: &TableColumns) -> Option<Tag> {
+pub(crate) fn rebind(tag: &Tag, columns: &TableColumns) -> Option<Tag> {
+    on_column_named(tag, last_name(tag, columns)?, columns)
+}
+
+/// Like [`rebind`], for a tag that a mask goes by. That also covers the column with the name under
+/// which the tag was set. With neither column the tag waits, since the values may have another name.
+fn rebind_masking(tag: &Tag, columns: &TableColumns) -> Vec<Tag> {
+    let namesake = tag
+        .column
+        .as_ref()
+        .and_then(|column| on_column_named(tag, &column.name, columns));
+    let mut tags: Vec<_> = rebind(tag, columns).into_iter().chain(namesake).collect();
+    tags.dedup();
+    if tags.is_empty() {
+        let column = last_name(tag, columns).map(TaggedColumn::awaited);
+        tags.push(Tag {
+            column,
+            ..tag.clone()
+        });
+    }
+    tags
+}
+
+/// The name that a tag's column had last, in the table whose field id it holds.
+fn last_name<'a>(tag: &'a Tag, columns: &'a TableColumns) -> Option<&'a str> {
     let old = tag.column.as_ref()?;
-    let name = match columns.of(old.table) {
-        [] => &old.name,
-        fields => &fields.iter().find(|field| field.id == old.id)?.path,
-    };
+    let field = columns
+        .of(old.table)
+        .iter()
+        .find(|field| field.id == old.id);
+    Some(field.map_or(&old.name, |field| &field.path))
+}
+
+fn on_column_named(tag: &Tag, name: &str, columns: &TableColumns) -> Option<Tag> {
     let field = Field::named(columns.of(tag.on), name)?;
     Some(Tag {
         column: Some(tagged_column(tag.on, field)),
@@ -122,6 +173,22 @@ pub(crate) fn former_column(
         .iter()
         .find(|column| named_now.is_none() && field_of(column).is_none());
     renamed.or(dropped).copied().cloned()
+}
+
+/// Returns the column that a request names, if a tag with its key still awaits that column.
+pub(crate) fn awaited_column(
+    access: &Access<'_>,
+    request: &NamedTag,
+    columns: &TableColumns,
+) -> Option<TaggedColumn> {
+    let name = request.column.as_ref()?;
+    let object = access.visible_by_id(access.id_at(&request.on)?)?;
+    let is_missing = Field::named(columns.of(object.id()), name).is_none();
+    access
+        .awaiting_tags_on(object)
+        .filter(|tag| is_missing && fold(tag.key.as_str()) == fold(&request.key))
+        .filter_map(|tag| tag.column.clone())
+        .find(|column| fold(&column.name) == fold(name))
 }
 
 /// Returns the tables whose columns are needed to name the columns of these tags.

@@ -137,7 +137,11 @@ impl TagService {
             .columns_if_named(call, &request.on, request.column.as_deref())
             .await?;
         let plan = |access: &Access<'_>| {
-            let tag = check_tag(access, &request.into(), &columns)?;
+            let mut named: NamedTag = request.into();
+            let awaited = binding::awaited_column(access, &named, &columns);
+            named.column.take_if(|_| awaited.is_some());
+            let mut tag = check_tag(access, &named, &columns)?;
+            tag.column = tag.column.or(awaited);
             let field_id = tag.column.as_ref().map(|column| column.id);
             if request.field_id.is_some() && request.field_id != field_id {
                 return Err(ErrorKind::Conflict.with(
@@ -158,7 +162,8 @@ impl TagService {
         tags.sort_by_key(|(_, tag)| !tag.is_unbound());
         let mut by_place = BTreeMap::new();
         for (on, tag) in tags {
-            let tag = if tag.is_unbound() {
+            let is_waiting = tag.is_awaited() && binding::rebind(&tag, &columns).is_none();
+            let tag = if tag.is_unbound() && !is_waiting {
                 binding::rebind(&tag, &columns).map(Arc::new)
             } else {
                 Some(tag)
@@ -181,6 +186,7 @@ pub(crate) type PlacedTags = Vec<(ObjectPath, Arc<Tag>)>;
 /// dropped column keeps its tags, in case its schema comes back.
 pub(crate) fn name_tag(on: ObjectPath, tag: &Tag, fields: &[Field]) -> Option<NamedTag> {
     let column = match &tag.column {
+        Some(column) if tag.is_awaited() => Some(column.name.clone()),
         Some(column) => Some(
             fields
                 .iter()
