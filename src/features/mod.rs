@@ -22,6 +22,7 @@ pub mod operations;
 pub mod policy;
 pub mod principals;
 pub mod resources;
+pub mod restrictions;
 pub mod rules;
 pub mod samples;
 pub mod search;
@@ -44,6 +45,7 @@ services! {
     policy: policy::PolicyService,
     tags: tags::TagService,
     rules: rules::RuleService,
+    restrictions: restrictions::RestrictionService,
     samples: samples::SampleService,
     usage: usage::UsageService,
     maintenance: maintenance::MaintenanceService,
@@ -98,6 +100,8 @@ commands! {
     Rule(RemoteSubcommand<rules::cli::Rules>),
     /// Judge a table or a branch by its expectations. Exits with 1 if one that refuses does not pass
     Quality(RemoteArgs<rules::cli::Quality>),
+    /// Set, list and remove row filters and masks
+    Restriction(RemoteSubcommand<restrictions::cli::Restrictions>),
     /// Show some rows of a table
     Sample(RemoteArgs<samples::cli::Sample>),
     /// Show what tables cost, when they were last used, and which need care

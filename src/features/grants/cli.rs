@@ -16,6 +16,7 @@ use crate::client::command::Command;
 use crate::client::output::{Exit, Output, columns, print, printable};
 use crate::client::remote::Remote;
 use crate::features::objects::types::ObjectQuery;
+use crate::features::restrictions::cli::print_restrictions;
 use crate::features::rules::cli::with_rule_fields;
 use crate::http::query::Count;
 
@@ -128,6 +129,7 @@ pub struct WhoCan {
 struct HolderRow<'h> {
     holder: &'h str,
     disabled: Option<bool>,
+    restricted: Option<bool>,
     reason: &'h Reason,
 }
 
@@ -150,11 +152,12 @@ fn show_holders(all: &Holders) {
             rows.push(HolderRow {
                 holder: &holder.principal,
                 disabled: holder.disabled.then_some(true),
+                restricted: holder.restricted.then_some(true),
                 reason,
             });
         }
     }
-    columns!(rows; holder, disabled, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
+    columns!(rows; holder, disabled, restricted, reason.by, reason.principal, reason.what, reason.on, reason.expires_at)
         .without_empty()
         .print_as_table();
 
@@ -245,10 +248,13 @@ fn show_explanation(answer: &Explanation) {
         return;
     }
 
+    let is_restricted = answer.restrictions.iter().any(|one| one.binds);
     let verdict = if answer.disabled {
         "No, because it is disabled. Otherwise it would, by:"
     } else if answer.rules.iter().any(RuleDetails::freezes) {
         "No, because a rule freezes it. Otherwise it would, by:"
+    } else if !answer.allowed && is_restricted {
+        "No, because a restriction binds it. Otherwise it would, by:"
     } else if !answer.allowed {
         "No, because no open operation allows it. Under one it would, by:"
     } else if answer.needs_operation {
@@ -261,6 +267,10 @@ fn show_explanation(answer: &Explanation) {
         .without_empty()
         .print_as_table();
 
+    if !answer.restrictions.is_empty() {
+        print("These restrictions reach it:");
+        print_restrictions(&answer.restrictions);
+    }
     if !answer.rules.is_empty() {
         print("These rules reach it:");
         with_rule_fields(
