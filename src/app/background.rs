@@ -115,6 +115,9 @@ impl App {
             self.every_while_confirmed(WORKER_PAUSE, |app| async move {
                 app.components.copies.work(&app.system).await;
             });
+            self.every_while_confirmed(WORKER_PAUSE, |app| async move {
+                app.features.erasures.work(&app.system).await;
+            });
         }
         if config.worker.threads > 0 {
             self.every_while_confirmed(config.reconciler.interval, |app| async move {

@@ -10,6 +10,7 @@ mod service;
 pub mod audit;
 pub mod changes;
 pub mod dropped;
+pub mod erasures;
 pub mod grants;
 pub mod groups;
 pub mod information;
@@ -49,6 +50,7 @@ services! {
     samples: samples::SampleService,
     usage: usage::UsageService,
     maintenance: maintenance::MaintenanceService,
+    erasures: erasures::ErasureService,
     jobs: jobs::JobService,
     resources: resources::ResourceService,
     shares: shares::ShareService,
@@ -102,6 +104,8 @@ commands! {
     Quality(RemoteArgs<rules::cli::Quality>),
     /// Set, list and remove row filters and masks
     Restriction(RemoteSubcommand<restrictions::cli::Restrictions>),
+    /// Remove rows from every file that holds them, or show the plan for that
+    Erase(RemoteArgs<erasures::cli::Erase>),
     /// Show some rows of a table
     Sample(RemoteArgs<samples::cli::Sample>),
     /// Show what tables cost, when they were last used, and which need care
