@@ -8,6 +8,7 @@ mod lists;
 mod service;
 
 pub mod audit;
+pub mod branches;
 pub mod changes;
 pub mod dropped;
 pub mod erasures;
@@ -56,6 +57,7 @@ services! {
     shares: shares::ShareService,
     operations: operations::OperationService,
     undo: undo::UndoService,
+    branches: branches::BranchService,
     ledger: ledger::LedgerService,
     lineage: lineage::LineageService,
     audit: audit::AuditService,
@@ -120,6 +122,8 @@ commands! {
     Policy(RemoteSubcommand<policy::cli::PolicyCommand>),
     /// Open, look up, renew, close and undo operations
     Operation(RemoteSubcommand<operations::cli::Operations>),
+    /// Make, list, compare, publish and drop branches of a catalog
+    Branch(RemoteSubcommand<branches::cli::Branches>),
     /// List a table's snapshots, each with its operation and person
     WhoWrote(RemoteArgs<ledger::cli::WhoWrote>),
     /// List what a dataset was made from, and what was made from it
