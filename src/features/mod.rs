@@ -7,6 +7,7 @@ mod columns;
 mod lists;
 mod service;
 
+pub mod as_of;
 pub mod audit;
 pub mod branches;
 pub mod changes;
@@ -58,6 +59,7 @@ services! {
     operations: operations::OperationService,
     undo: undo::UndoService,
     branches: branches::BranchService,
+    as_of: as_of::AsOfService,
     ledger: ledger::LedgerService,
     lineage: lineage::LineageService,
     audit: audit::AuditService,
@@ -124,6 +126,8 @@ commands! {
     Operation(RemoteSubcommand<operations::cli::Operations>),
     /// Make, list, compare, publish and drop branches of a catalog
     Branch(RemoteSubcommand<branches::cli::Branches>),
+    /// Say which tables can be shown as they were at a time. Exits with 1 if one cannot
+    AsOf(RemoteArgs<as_of::cli::AsOf>),
     /// List a table's snapshots, each with its operation and person
     WhoWrote(RemoteArgs<ledger::cli::WhoWrote>),
     /// List what a dataset was made from, and what was made from it
