@@ -81,8 +81,11 @@ impl SearchService {
             self.gather_candidates(&mut search, &pinned).await?;
             let is_last = !search.is_full();
             let candidates = std::mem::take(&mut search.candidates);
-            let details = self.index.details_of(&candidates).await?;
+            let mut details = self.index.details_of(&candidates).await?;
             let confirm = |access: &Access<'_>| {
+                for (id, details) in &mut details {
+                    access.hide_columns(*id, details);
+                }
                 candidates
                     .iter()
                     .filter_map(|id| search.confirm(access, *id, &details))

@@ -6,6 +6,7 @@ use icefront_core::catalog::ObjectPath;
 use uuid::Uuid;
 
 use super::endpoint;
+use super::types::Ending;
 use super::types::{Acceptance, Offer, ShareStatus};
 use crate::client::command::Command;
 use crate::client::output::{Exit, Output, columns, plain_cells, print};
@@ -82,7 +83,9 @@ impl Command for Shares {
                 output.done(&said)
             }
             Self::Withdraw { id } => {
-                remote.call_on(endpoint::EndShare, id, ()).await?;
+                remote
+                    .call_on(endpoint::EndShare, id, Ending::default())
+                    .await?;
                 output.done("The share has ended.")
             }
         })

@@ -13,12 +13,14 @@ use icefront_core::grants::Privilege;
 use icefront_core::shares::{EndedShare, Share};
 use icefront_index::Index;
 
-use self::types::{Acceptance, EndedShareDetails, Offer, ShareDetails, ShareList, ShareStatus};
+use self::types::{
+    Acceptance, EndedShareDetails, Ending, Offer, ShareDetails, ShareList, ShareStatus,
+};
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
-use crate::http::input::{Json, Nothing};
+use crate::http::input::{Json, Nothing, Query};
 
 endpoints! {
     service: ShareService,
@@ -52,9 +54,9 @@ endpoints! {
     /// workspace.
     EndShare {
         route: Delete "/shares/{id}" as "end_share",
-        takes: Nothing,
+        takes: Query<Ending>,
         gives: NO_CONTENT,
-        handler: |service, request, ()| service.end(request.call, request.id()?),
+        handler: |service, request, query| service.end(request.call, request.id()?, query),
     }
 }
 
@@ -157,12 +159,18 @@ impl ShareService {
     }
 
     /// Ends a share: the provider withdraws it, or the recipient declines it.
-    async fn end(&self, call: &Call, id: ObjectId) -> Result<()> {
-        self.authorizer
-            .change(call, |access| {
-                Ok((access.writes_to_end_share(access.managed_share(id)?), ()))
-            })
-            .await
+    async fn end(&self, call: &Call, id: ObjectId, ending: Ending) -> Result<()> {
+        let plan = |access: &Access<'_>| {
+            let share = access.managed_share(id)?;
+            if ending.only_if_offered && share.schema.is_some() {
+                return Err(ErrorKind::Conflict.with(format!(
+                    "{} has been accepted meanwhile, and may be in use. Nothing was changed",
+                    share.name
+                )));
+            }
+            Ok((access.writes_to_end_share(share), ()))
+        };
+        self.authorizer.change(call, plan).await
     }
 }
 

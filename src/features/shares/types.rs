@@ -4,7 +4,9 @@ use icefront_core::catalog::{ObjectId, ObjectPath};
 use icefront_core::shares::ShareEnd;
 use icefront_core::time::Time;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::http::query;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -67,4 +69,13 @@ pub struct ShareList {
     /// For a manager of the workspace: the last 100 that have ended, for as long as access events are kept.
     #[serde(default)]
     pub ended: Vec<EndedShareDetails>,
+}
+
+#[derive(Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Ending {
+    /// Whether to refuse, with 409, if the share has been accepted.
+    #[serde(default, deserialize_with = "query::flag")]
+    #[param(default = false)]
+    pub only_if_offered: bool,
 }
