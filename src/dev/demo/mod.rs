@@ -22,7 +22,7 @@ use crate::features::principals::types::Credentials;
 use crate::features::resources::types::{NewConnection, NewCredential, NewVolume};
 use crate::features::shares::types::{Acceptance, Offer};
 use crate::features::tags::types::TagChange;
-use crate::features::{grants, groups, objects, resources, rules, shares, tags};
+use crate::features::{grants, groups, objects, resources, restrictions, rules, shares, tags};
 use crate::fleet::Fleet;
 
 /// The principals that the demo acts as, other than the admin.
@@ -60,6 +60,7 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
     add_order_rules(&admin.remote).await?;
     rows::fill_tables(&engineer, &analyst, &engine).await?;
     add_tags(&admin.remote).await?;
+    let eu_analyst = add_restricted_analyst(&admin).await?;
 
     // For the audit: one read that is allowed, and one that is not.
     analyst.load(&ORDERS).await?;
@@ -72,9 +73,10 @@ pub async fn fill(fleet: &Fleet, uri: &str, admin: &Credentials) -> Result<()> {
     for (name, user) in [
         ("engineer", engineer),
         ("analyst", analyst),
+        ("eu-analyst", eu_analyst),
         ("visitor", visitor),
     ] {
-        println!("{name:>8}  {}", user.link);
+        println!("{name:>10}  {}", user.link);
     }
     println!();
     Ok(())
@@ -259,6 +261,7 @@ async fn add_tags(admin: &Remote) -> Result<()> {
         (ORDERS, None, "domain", "sales"),
         (ORDERS, Some("customer_id"), "pii", "identifier"),
         (CUSTOMERS, Some("id"), "pii", "identifier"),
+        (CUSTOMERS, Some("email"), "pii", "contact"),
     ] {
         let tag = TagChange {
             on: path(&table.path),
@@ -270,4 +273,27 @@ async fn add_tags(admin: &Remote) -> Result<()> {
         admin.call(tags::endpoint::SetTag, tag).await?;
     }
     Ok(())
+}
+
+/// Adds an analyst who gets only the customers in the EU, without their addresses.
+async fn add_restricted_analyst(admin: &User) -> Result<User> {
+    let analyst = admin
+        .add_user("eu-analyst", &[("viewer", &CUSTOMERS.path)])
+        .await?;
+    let restriction = json!({
+        "on": CUSTOMERS.path,
+        "except": ["admin", "engineer", "group:analysts", "auditor"],
+        "rows": [{"to": ["eu-analyst"], "where": "country IN ('DE', 'FR')"}],
+        "masks": [{"tag": "pii=contact", "with": "hash"}],
+    });
+    let restriction = serde_json::from_value(restriction)?;
+    admin
+        .remote
+        .call_on(
+            restrictions::endpoint::SetRestriction,
+            "eu-customers",
+            restriction,
+        )
+        .await?;
+    Ok(analyst)
 }

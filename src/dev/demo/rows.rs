@@ -25,7 +25,13 @@ fn country_and_tax_rate(customer: i32) -> (&'static str, f64) {
 /// Has the engineer load customers and orders, and the analyst sum them, all through `engine`.
 pub async fn fill_tables(engineer: &User, analyst: &User, engine: &User) -> Result<()> {
     let customers: Vec<_> = (0..CUSTOMER_COUNT)
-        .map(|id| json!([id, country_and_tax_rate(id).0]))
+        .map(|id| {
+            json!([
+                id,
+                country_and_tax_rate(id).0,
+                format!("customer{id}@example.com")
+            ])
+        })
         .collect();
     engineer
         .run_operation(engine, "import-customers", &[CRM], &CUSTOMERS, &customers)

@@ -41,6 +41,7 @@ pub const CUSTOMERS: Table = Table {
     columns: &[
         column("id", "long", "The CRM's key"),
         column("country", "string", "ISO 3166"),
+        column("email", "string", "Where receipts go"),
     ],
 };
 
