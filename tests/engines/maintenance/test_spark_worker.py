@@ -1,14 +1,14 @@
 """The program in deploy/spark, on a real Spark."""
 
 import os
-import runpy
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+import worker
+from icefront_jobs.gateway import Gateway, claim, holding, open_operation
 
 from support import installed
 from support.admin import Admin
@@ -18,9 +18,6 @@ from support.engines.spark import STATIC_CONF, Spark
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
 from support.jobs import eventually, maintain
-
-PROGRAM = Path(__file__).parents[3] / "deploy/spark/compact.py"
-program = SimpleNamespace(**runpy.run_path(str(PROGRAM)))
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +49,7 @@ def compactor(own):
 
 @pytest.fixture
 def as_compactor(own, compactor):
-    return program.Gateway(own.uri.rstrip("/"), "demo", compactor.client_id, compactor.client_secret)
+    return Gateway(own.uri.rstrip("/"), "demo", compactor.client_id, compactor.client_secret)
 
 
 @pytest.fixture
@@ -73,6 +70,7 @@ def data_files(python, table):
     return [task.file for task in python.catalog.load_table(table).scan().plan_files()]
 
 
+@pytest.mark.slow
 def test_spark_submit_compacts_a_table_whatever_its_name(own, api, python, compactor, leave_to_spark, sample, tmp_path):
     table = Table("default", "it's `${env:HOME}` a.b -- é")
     rule = {"kind": "append-only", "on": ["main", *table]}
@@ -82,7 +80,7 @@ def test_spark_submit_compacts_a_table_whatever_its_name(own, api, python, compa
         *(str(Path(sys.executable).with_name("spark-submit")), "--master", "local[1]"),
         *("--jars", ",".join(map(str, installed.spark_jars()))),
         *(f"--conf={key}={value}" for key, value in conf.items()),
-        *(str(PROGRAM), "--until-idle"),
+        *(worker.__file__, "--until-idle"),
     ]
     login = {"ICEFRONT_CLIENT_ID": compactor.client_id, "ICEFRONT_CLIENT_SECRET": compactor.client_secret}
     env = os.environ | login | {"ICEFRONT_URI": own.uri, "ICEFRONT_WORKSPACE": "demo"}
@@ -106,10 +104,10 @@ def test_spark_goes_on_with_the_job_of_a_killed_worker_and_sorts(
     table = Table("default", "sorted")
     spark = Spark(own.settings(), spark_root, tmp_path)
     job = leave_to_spark(table, lambda: spark.sql(f"ALTER TABLE {spark.name(table)} WRITE ORDERED BY id DESC"))
-    program.open_operation(program.claim(as_compactor))
+    open_operation(claim(as_compactor))
 
     def work():
-        program.work(spark_root.newSession(), as_compactor, until_idle=True)
+        worker.work(spark_root.newSession(), as_compactor, until_idle=True)
         return api.get(f"/jobs/{job}")
 
     done = eventually(work, lambda seen: seen["ended_at"])
@@ -127,7 +125,7 @@ def test_spark_reaches_only_the_table_of_its_job_and_only_until_that_is_cancelle
     python.create_table_as(other, sample)
     job = leave_to_spark(table)
 
-    with program.holding(spark_root, program.claim(as_compactor)), closing(PyIceberg(own.settings(compactor))) as held:
+    with holding(spark_root, claim(as_compactor)), closing(PyIceberg(own.settings(compactor))) as held:
         assert len(held.read(table)) == 300
         with pytest.raises(Exception, match=r"Forbidden|NoSuchTable"):
             held.read(other)
@@ -145,7 +143,7 @@ def test_what_stops_spark_is_the_error_of_the_job(api, python, as_compactor, lea
     lost = Path(data_files(python, table)[0].file_path.removeprefix("file://"))
     lost.unlink()
 
-    program.work(spark_root.newSession(), as_compactor, until_idle=True)
+    worker.work(spark_root.newSession(), as_compactor, until_idle=True)
 
     failed = api.get(f"/jobs/{job}")
     assert failed["status"] == "failed"

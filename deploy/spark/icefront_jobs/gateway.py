@@ -1,18 +1,7 @@
-"""Runs the compactions that are too large for icefront's own workers. See docs/guides/maintenance.md.
+"""Calls the gateway: claims a job, reports on it, and keeps its lease and its operation."""
 
-    spark-submit --packages ICEBERG_RUNTIME \\
-        --conf spark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions \\
-        deploy/spark/compact.py [--until-idle]
-
-It signs in with ICEFRONT_URI, ICEFRONT_WORKSPACE, ICEFRONT_CLIENT_ID and ICEFRONT_CLIENT_SECRET.
-"""
-
-import argparse
 import json
 import logging
-import os
-import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -27,10 +16,7 @@ from urllib.request import Request, urlopen
 from pyspark.sql import SparkSession
 
 CATALOG = "icefront_jobs"
-POLL_SECONDS = 10
 REQUEST_SECONDS = 30
-# icefront's own default. Spark's is four times that.
-TARGET_FILE_BYTES = 128 * 2**20
 MAX_OPERATIONS_A_JOB = 50
 
 log = logging.getLogger("icefront")
@@ -59,18 +45,19 @@ class Gateway:
         route = f"/api/v1/workspaces/{quote(self.workspace, safe='')}{path}"
         return self._send(route, json.dumps(body or {}), headers)
 
-    def catalog_settings(self) -> dict[str, str]:
+    def catalog_settings(self, name: str, uri: str) -> dict[str, str]:
+        """The settings of a catalog at `uri` that signs in at the gateway."""
         settings = {
             "": "org.apache.iceberg.spark.SparkCatalog",
             ".type": "rest",
-            ".uri": self.uri,
+            ".uri": uri,
             ".warehouse": self.workspace,
             ".rest.auth.type": "oauth2",
             ".oauth2-server-uri": f"{self.uri}/v1/oauth/tokens",
             ".credential": f"{self.client_id}:{self.client_secret}",
             ".cache-enabled": "false",
         }
-        return {f"spark.sql.catalog.{CATALOG}{key}": value for key, value in settings.items()}
+        return {f"spark.sql.catalog.{name}{key}": value for key, value in settings.items()}
 
     def _current_token(self) -> str:
         if time.monotonic() >= self._renew_at:
@@ -94,6 +81,8 @@ class Job:
     on: list[str]
     lease: str
     lease_seconds: int
+    copy: dict[str, Any] | None = field(repr=False)
+    """The order for a restricted copy. A compaction has none."""
 
     def report(self, status: str, **details: Any) -> None:
         self.gateway.post(f"/jobs/{self.id}/report", {"lease": self.lease, "status": status, **details})
@@ -101,7 +90,7 @@ class Job:
 
 def claim(gateway: Gateway) -> Job | None:
     job = gateway.post("/job-claims")["job"]
-    return job and Job(gateway, job["id"], job["on"], job["lease"], job["lease_seconds"])
+    return job and Job(gateway, job["id"], job["on"], job["lease"], job["lease_seconds"], job.get("copy"))
 
 
 def open_operation(job: Job) -> str:
@@ -151,10 +140,13 @@ def holding(spark: SparkSession, job: Job) -> Iterator[None]:
         stop()
 
 
+def table_name(on: list[str]) -> str:
+    return ".".join("`" + part.replace("`", "``") + "`" for part in [CATALOG, *on])
+
+
 def table_literal(on: list[str]) -> str:
     """A table's name as an SQL string. Every character is escaped, so that none can be taken for SQL."""
-    name = ".".join("`" + part.replace("`", "``") + "`" for part in [CATALOG, *on])
-    return "'" + "".join(f"\\U{ord(character):08X}" for character in name) + "'"
+    return "'" + "".join(f"\\U{ord(character):08X}" for character in table_name(on)) + "'"
 
 
 def cause_of(error: Exception) -> str:
@@ -162,93 +154,3 @@ def cause_of(error: Exception) -> str:
     lines = [line for line in str(error).splitlines() if not line.startswith("\t")]
     causes = [line.removeprefix("Caused by: ") for line in lines if line.startswith("Caused by: ")]
     return causes[-1] if causes else " ".join(lines)
-
-
-def rewrite(spark: SparkSession, table: str, in_parts: bool) -> dict[str, int]:
-    """Rewrites a table's small files, and those that have deletes. Returns the figures for the report."""
-    properties = {row.key: row.value for row in spark.sql(f"SHOW TBLPROPERTIES IDENTIFIER({table})").collect()}
-    strategy = "sort" if "sort-order" in properties else "binpack"
-    options = {
-        "target-file-size-bytes": int(properties.get("write.target-file-size-bytes", TARGET_FILE_BYTES)),
-        "min-input-files": 2,
-        "delete-file-threshold": 1,
-        "partial-progress.enabled": in_parts,
-        "partial-progress.max-failed-commits": 0,
-    }
-    pairs = ", ".join(f"'{key}', '{value}'" for key, value in options.items())
-    call = f"rewrite_data_files(table => {table}, strategy => '{strategy}', options => map({pairs}))"
-    [result] = spark.sql(f"CALL {CATALOG}.system.{call}").collect()
-    if result.failed_data_files_count:
-        raise RuntimeError(f"{result.failed_data_files_count} files were not rewritten")
-    return {
-        "files_compacted": result.rewritten_data_files_count,
-        "bytes_compacted": result.rewritten_bytes_count,
-        "files_written": result.added_data_files_count,
-    }
-
-
-def compact(spark: SparkSession, on: list[str]) -> dict[str, int]:
-    """Parts that have been committed survive a kill. But Spark does not say why a part failed, so what is left is then
-    tried as a whole, which either succeeds or raises the cause."""
-    table = table_literal(on)
-    try:
-        return rewrite(spark, table, in_parts=True)
-    except Exception as error:
-        log.warning("trying the rest in one commit, after: %s", cause_of(error))
-        return rewrite(spark, table, in_parts=False)
-
-
-def run(spark: SparkSession, job: Job) -> None:
-    log.info("job %s: compacting %r", job.id, job.on)
-    try:
-        with holding(spark, job):
-            figures = compact(spark, job.on)
-    except (KeyboardInterrupt, SystemExit):
-        job.report("queued")
-        raise
-    except Exception as error:
-        log.exception("job %s failed", job.id)
-        job.report("failed", error=cause_of(error))
-    else:
-        log.info("job %s: %s", job.id, figures)
-        job.report("done", **figures)
-
-
-def work(spark: SparkSession, gateway: Gateway, until_idle: bool) -> None:
-    # Otherwise Spark would fill in a ${...} in a table's name.
-    spark.conf.set("spark.sql.variable.substitute", False)
-    for key, value in gateway.catalog_settings().items():
-        spark.conf.set(key, value)
-    while True:
-        try:
-            if job := claim(gateway):
-                run(spark, job)
-                continue
-            if until_idle:
-                return
-        except (RefusedError, OSError) as error:
-            # A job that could not be reported on is claimed again once its lease has run out.
-            if until_idle:
-                raise
-            log.warning("%s", error)
-        time.sleep(POLL_SECONDS)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Runs the compactions that icefront leaves to Spark.")
-    parser.add_argument("--until-idle", action="store_true", help="stop once no job is waiting")
-    arguments = parser.parse_args()
-    names = ["ICEFRONT_URI", "ICEFRONT_WORKSPACE", "ICEFRONT_CLIENT_ID", "ICEFRONT_CLIENT_SECRET"]
-    if missing := [name for name in names if not os.environ.get(name)]:
-        parser.error(f"set {', '.join(missing)}")
-    uri, workspace, client_id, client_secret = (os.environ[name] for name in names)
-
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with SparkSession.builder.appName("icefront compaction").getOrCreate() as spark:
-        work(spark, Gateway(uri.rstrip("/"), workspace, client_id, client_secret), arguments.until_idle)
-
-
-if __name__ == "__main__":
-    main()

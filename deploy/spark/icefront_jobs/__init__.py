@@ -1,0 +1,1 @@
+"""What `worker.py` needs to run icefront's jobs."""
