@@ -1,6 +1,8 @@
-//! Lineage: what was read under an operation id, joined to what was committed under it.
+//! Lineage: what was read under an operation id, joined to what was committed under it, and what
+//! tools report through OpenLineage.
 
 pub mod cli;
+mod openlineage;
 pub mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,12 +15,14 @@ use icefront_core::grants::Privilege;
 use icefront_core::ledger::Edge;
 use icefront_index::{Direction, Index};
 
-use self::types::{LineageEdge, LineageGraph, LineageNode, LineageQuery};
+use self::types::{
+    EventQuery, EventTaken, LineageEdge, LineageGraph, LineageNode, LineageQuery, RunEvent,
+};
 use crate::authorize::{Authorizer, Call};
 use crate::components::Components;
 use crate::features::service::Service;
 use crate::http::endpoint::endpoints;
-use crate::http::input::Query;
+use crate::http::input::{Json, Query};
 
 const MAX_NODES: usize = 200;
 
@@ -31,6 +35,15 @@ endpoints! {
         takes: Query<LineageQuery>,
         gives: OK LineageGraph,
         handler: |service, request, query| service.lineage(request.call, query),
+    }
+
+    /// Report an OpenLineage run event. Its inputs count where the caller holds `TABLE_READ_DATA`,
+    /// and its outputs where it holds `TABLE_WRITE_DATA`.
+    ReportRun {
+        route: Post "/openlineage" as "report_run",
+        takes: (Query<EventQuery>, Json<RunEvent>),
+        gives: OK EventTaken,
+        handler: |service, request, (query, event)| service.take_event(request.call, query, event),
     }
 }
 
@@ -82,6 +95,29 @@ impl LineageService {
             .await
     }
 
+    /// The edges of operations and of reported runs together, newest first.
+    async fn edges(
+        &self,
+        workspace: ObjectId,
+        of: &[ObjectId],
+        direction: Direction,
+    ) -> Result<Vec<Edge>> {
+        let (observed, reported) = tokio::try_join!(
+            self.index.edges(workspace, of, direction),
+            self.index.reported_edges(workspace, of, direction)
+        )?;
+        let mut by_ends = BTreeMap::<_, Edge>::new();
+        for edge in observed.into_iter().chain(reported) {
+            by_ends
+                .entry((edge.from, edge.to))
+                .and_modify(|known| known.merge(&edge))
+                .or_insert(edge);
+        }
+        let mut edges: Vec<_> = by_ends.into_values().collect();
+        edges.sort_by_key(|edge| std::cmp::Reverse(edge.last_at));
+        Ok(edges)
+    }
+
     /// Walks breadth first from the start, up to `depth` steps in one direction.
     async fn follow_edges(
         &self,
@@ -101,10 +137,7 @@ impl LineageService {
                 Direction::Sources => -step,
                 Direction::Products => step,
             };
-            let edges = self
-                .index
-                .edges(walk.workspace, &frontier, direction)
-                .await?;
+            let edges = self.edges(walk.workspace, &frontier, direction).await?;
             let visible_edges = |access: &Access<'_>| {
                 let visible = edges
                     .iter()
@@ -169,6 +202,7 @@ impl Walk {
                 operations: edge.operations,
                 last_operation_id: reads.then(|| edge.last_operation.clone()),
                 last_at: edge.last_at.into(),
+                is_reported: edge.is_reported,
             })
         };
         let mut nodes: Vec<_> = self.distances.iter().filter_map(node).collect();

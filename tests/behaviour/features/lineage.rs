@@ -159,3 +159,126 @@ async fn db_lineage_shows_only_what_the_caller_may_see() {
     world.admin.delete("$/d").await.is(204);
     assert_eq!(edges(&world.admin, "c", 1).await, ["hidden>c"]);
 }
+
+fn named(names: &[&str]) -> Value {
+    let dataset =
+        |name| json!({"namespace": "duckdb://:memory:", "name": format!("lake.sales.{name}")});
+    names.iter().map(dataset).collect()
+}
+
+async fn report(client: &Client, kind: &str, run: &str, inputs: Value, outputs: Value) -> Value {
+    let event = json!({"eventType": kind, "run": {"runId": run, "facets": {}}, "job": {}, "inputs": inputs, "outputs": outputs});
+    client
+        .post("@/openlineage?alias=lake&warehouse=acme/main", &event)
+        .await
+        .is(200)
+}
+
+#[tokio::test]
+async fn db_a_reported_run_gives_edges_once_it_is_complete_and_they_survive_a_rename() {
+    let world = with_tables(&["orders", "daily", "failed"]).await;
+    let admin = &world.admin;
+    report(admin, "START", "r1", named(&["orders"]), named(&["daily"])).await;
+    report(admin, "FAIL", "r2", named(&["orders"]), named(&["failed"])).await;
+    assert!(edges(admin, "orders", 3).await.is_empty());
+
+    for _resent in 0..2 {
+        report(admin, "COMPLETE", "r1", json!([]), json!([])).await;
+    }
+    admin.rename("daily", "weekly").await.is(204);
+    for name in ["orders", "weekly"] {
+        assert_eq!(edges(admin, name, 3).await, ["orders>weekly"]);
+    }
+    derive(&world, "main.sales.orders", "weekly", 1).await;
+    report(
+        admin,
+        "COMPLETE",
+        "r3",
+        named(&["orders"]),
+        named(&["weekly"]),
+    )
+    .await;
+    let edge = &admin
+        .get("@/lineage?on=main&on=sales&on=orders")
+        .await
+        .is(200)["edges"][0];
+    assert_eq!(
+        [
+            &edge["operations"],
+            &edge["last_operation_id"],
+            &edge["is_reported"]
+        ],
+        [&json!(3), &json!("r3"), &json!(true)]
+    );
+}
+
+#[tokio::test]
+async fn a_reported_dataset_is_found_by_location_or_server_and_only_if_the_caller_may_use_it() {
+    let world = with_tables(&["orders", "wages", "daily"]).await;
+    let admin = &world.admin;
+    world
+        .run("connection create crm postgresql crm.test:5432/crm")
+        .await
+        .exits(0);
+    let daily = ["main", "sales", "daily"];
+    let grants = [
+        ("viewer", ORDERS),
+        ("editor", &daily[..]),
+        ("viewer", &["connection/crm"][..]),
+        ("BROWSE", SALES),
+    ];
+    let job = world.principal("job", &grants).await;
+    let stored = async |name| {
+        let location = admin.load(name).await["metadata"]["location"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        json!({"namespace": "file", "name": location.trim_start_matches("file:").replace("///", "/")})
+    };
+
+    let inputs = json!([
+        stored("orders").await,
+        stored("wages").await,
+        {"namespace": "postgres://crm.test:5432", "name": "crm.public.people"},
+        {"namespace": "postgres://crm.test:5432", "name": "other.public.people"},
+        {"namespace": "s3://elsewhere", "name": "main.sales.orders"},
+    ]);
+    let taken = report(
+        &job,
+        "COMPLETE",
+        "r",
+        inputs,
+        named(&["daily", "orders", "none"]),
+    )
+    .await;
+    assert_eq!(taken, json!({"matched": 3, "passed_over": 5}));
+    // Another's event is of another run, whatever its id.
+    report(admin, "COMPLETE", "r", named(&["wages"]), json!([])).await;
+    assert_eq!(
+        edges(admin, "daily", 3).await,
+        ["connection/crm>daily", "orders>daily"]
+    );
+    assert_eq!(
+        admin
+            .metric("icefront_openlineage_datasets_total{result=\"passed_over\"}")
+            .await,
+        5
+    );
+
+    admin
+        .post("@/openlineage", &json!({"run": {"runId": "a b"}}))
+        .await
+        .refused(400, "runId");
+    let of_no_run = json!({"inputs": named(&["orders"])});
+    let taken = admin.post("@/openlineage", &of_no_run).await.is(200);
+    assert_eq!(taken, json!({"matched": 0, "passed_over": 1}));
+    for warehouse in ["other/main", "acme/none", "acme/main@none"] {
+        admin
+            .post(
+                &format!("@/openlineage?warehouse={warehouse}"),
+                &json!({"run": {"runId": "r"}}),
+            )
+            .await
+            .is(404);
+    }
+}
