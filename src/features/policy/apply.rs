@@ -3,12 +3,15 @@
 use std::time::Instant;
 
 use icefront_core::access::Access;
-use icefront_core::audit::Verb;
+use icefront_core::audit::{Effect, Verb};
 use icefront_core::error::{Error, ErrorKind, Result};
+use icefront_core::grants::Privilege;
 use icefront_core::policy::Step;
+use icefront_core::snapshot::RecordWrite;
 
+use super::PolicyService;
+use super::plan::{Planned, Stored};
 use super::types::{Difference, Policy};
-use super::{Planned, PolicyService};
 use crate::authorize::Call;
 use crate::features::columns::TableColumns;
 
@@ -45,6 +48,11 @@ impl Progress {
 
 impl PolicyService {
     pub(super) async fn apply(&self, call: &Call, policy: Policy) -> Result<Difference> {
+        let require = |access: &Access<'_>| access.require(access.workspace, Privilege::Manage);
+        note_intent(call);
+        self.index.refresh().await?;
+        self.authorizer.read(call, require).await?;
+
         let began = Instant::now();
         let mut progress = Progress::default();
         let stored = self.store(call, &policy, &mut progress).await;
@@ -72,31 +80,84 @@ impl PolicyService {
         policy: &Policy,
         progress: &mut Progress,
     ) -> Result<(Planned, TableColumns)> {
-        note_intent(call);
         // The answer has the difference from before the first step that was stored.
         let mut first_difference = None;
         for _ in 0..MAX_PLANS {
-            let columns = self.columns_for(call, policy).await?;
+            let stored = self.read_stored(call, policy).await?;
             let plan = |access: &Access<'_>| {
-                let (writes, planned) = self.changes_for(access, policy, &columns)?;
-                let steps = access.plan_steps(writes, MAX_STEP_CHANGES, &self.config.quotas)?;
-                Ok((steps, planned))
+                let (objects, planned) = self.changes_to_objects(access, policy, &stored)?;
+                access.check_quotas(&self.config.quotas, &objects)?;
+                access.with_writes(&objects, |access| {
+                    let (writes, planned) =
+                        self.changes_to_access(access, policy, &stored.columns, planned)?;
+                    let steps = access.plan_steps(writes, MAX_STEP_CHANGES, &self.config.quotas)?;
+                    Ok((objects.len(), steps, planned))
+                })
             };
-            let (steps, planned) = self.as_manager(call, plan).await?;
+            let (objects, steps, planned) = self.as_reader(call, plan).await?;
 
-            let is_done = self.store_steps(call, &steps, progress).await?;
-            if is_done {
-                let planned = Planned {
-                    difference: first_difference.unwrap_or(planned.difference),
-                    rules: planned.rules,
-                };
-                return Ok((planned, columns));
+            // New objects get their ids as they are stored, so the rest is then planned again.
+            if objects > 0 {
+                progress.left = objects + steps.iter().map(|step| step.changes).sum::<usize>();
+                self.store_objects(call, policy, &stored).await?;
+                progress.stored += objects;
+                progress.left -= objects;
+            } else if self.store_steps(call, &steps, progress).await? {
+                progress.left = planned.comments.len();
+                self.store_comments(call, &planned).await?;
+                let difference = first_difference.unwrap_or(planned.difference);
+                return Ok((
+                    Planned {
+                        difference,
+                        ..planned
+                    },
+                    stored.columns,
+                ));
             }
             if progress.stored > 0 {
                 first_difference.get_or_insert(planned.difference);
             }
         }
         Err(ErrorKind::Conflict.with("Others keep changing what the policy names. Try again"))
+    }
+
+    /// Stores the policy's objects. They are planned under the Index's lock, as their own routes do.
+    async fn store_objects(&self, call: &Call, policy: &Policy, stored: &Stored) -> Result<()> {
+        let plan = |access: &Access<'_>| {
+            access.require(access.workspace, Privilege::Manage)?;
+            let (objects, _) = self.changes_to_objects(access, policy, stored)?;
+            let mut maintained = Vec::new();
+            for write in &objects {
+                let on = match write {
+                    RecordWrite::MaintenanceSetting(setting) => setting.on,
+                    RecordWrite::RemoveMaintenanceSetting(on) => *on,
+                    _ => continue,
+                };
+                let tables = access
+                    .visible_by_id(on)
+                    .map(|object| access.own_tables(object));
+                maintained.extend(tables.into_iter().flatten().map(|table| table.id));
+            }
+            let owner = access.writes_to_create_principal(&access.caller)?;
+            Ok(([owner, objects].concat(), maintained))
+        };
+        let maintained = self.authorizer.change(call, plan).await?;
+        call.audit_step_done();
+        note_intent(call);
+        self.index.make_surveys_due(&maintained).await
+    }
+
+    async fn store_comments(&self, call: &Call, planned: &Planned) -> Result<()> {
+        for (dataset, text) in &planned.comments {
+            call.audit_step_done();
+            call.audit_change(dataset.into(), Verb::Update.alone().to("comment"));
+            let events = call.events_to_store(Effect::Done);
+            match text {
+                Some(text) => self.index.store_comment(dataset, text, &events).await?,
+                None => self.index.remove_comment(dataset.id, &events).await?,
+            }
+        }
+        Ok(())
     }
 
     /// Stores each step as a change of its own. Returns false at the first that is outdated.

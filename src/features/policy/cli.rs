@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
+use icefront_core::catalog::Properties;
 
 use super::export_file::describe_owner;
-use super::file::Listed;
 use super::types::{Difference, Differences, Policy};
-use super::{endpoint, export_file};
+use super::{endpoint, export_file, file};
 use crate::client::command::Command;
-use crate::client::output::{Columns, Exit, Output, columns, print};
+use crate::client::output::{Cell, Columns, Exit, Output, columns, print};
 use crate::client::remote::Remote;
 use crate::features::grants::cli::warn_about;
 use crate::features::rules::cli::{print_warnings, with_rule_fields};
@@ -22,10 +22,16 @@ const APPLY_TIMEOUT: Duration = Duration::from_mins(15);
 #[derive(Subcommand)]
 pub enum PolicyCommand {
     /// Show what applying policy files would change
-    Plan(PolicyFiles),
+    Plan {
+        #[command(flatten)]
+        files: PolicyFiles,
+        /// Exit with 1 if anything would change
+        #[arg(long)]
+        check: bool,
+    },
     /// Apply policy files, unless any entry is invalid. Applying them again changes nothing, or finishes an apply that was interrupted
     Apply(PolicyFiles),
-    /// Print the workspace's groups, grants, rules and tags as a policy file
+    /// Print the workspace's set-up as a policy file
     Export,
 }
 
@@ -34,7 +40,7 @@ pub struct PolicyFiles {
     /// The policy files, which count as one
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// Also remove the groups, grants, rules and tags that they do not list. A kind that no file has is left alone;
+    /// Also remove what they do not list, but never a namespace, a dataset or a resource. A kind that no file has is left alone;
     /// a line such as `rule = []` removes all of one
     #[arg(long)]
     prune: bool,
@@ -43,9 +49,14 @@ pub struct PolicyFiles {
 impl Command for PolicyCommand {
     async fn run(self, remote: &Remote, output: Output) -> Result<Exit> {
         Ok(match self {
-            Self::Plan(files) => {
+            Self::Plan { files, check } => {
                 let planned = remote.call(endpoint::PlanPolicy, files.read()?).await?;
-                output.show(&planned, |planned| show(planned, "Planned", files.prune))
+                output.show(&planned, |planned| show(planned, "Planned", files.prune));
+                if check && !planned.value.is_empty() {
+                    Exit::Failure
+                } else {
+                    Exit::Success
+                }
             }
             Self::Apply(files) => {
                 let remote = remote.with_timeout(APPLY_TIMEOUT);
@@ -62,17 +73,14 @@ impl Command for PolicyCommand {
 
 impl PolicyFiles {
     fn read(&self) -> Result<Policy> {
-        let mut listed = Listed::default();
-        for file in &self.files {
-            listed.add(file)?;
-        }
-        Ok(Policy {
-            grants: listed.grants,
-            rules: listed.rules,
-            groups: listed.groups,
-            tags: listed.tags,
+        let mut policy = Policy {
             prune: self.prune,
-        })
+            ..Policy::default()
+        };
+        for path in &self.files {
+            file::add_to(&mut policy, path)?;
+        }
+        Ok(policy)
     }
 }
 
@@ -118,17 +126,43 @@ impl Tally {
     }
 }
 
-/// Prints a difference. `verb` is `Planned` or `Applied`.
-fn show(difference: &Difference, verb: &str, prune: bool) {
+/// Prints a table for each kind of entry that has changes.
+fn show_changes(difference: &Difference) -> Tally {
     let Difference {
+        namespaces,
+        datasets,
+        resources,
+        principals,
+        groups,
         grants,
         rules,
-        groups,
+        restrictions,
         tags,
-        owners,
-        warnings,
+        comments,
+        maintenance,
+        ..
     } = difference;
     let mut tally = Tally::default();
+    tally.show(
+        "Namespaces",
+        namespaces,
+        |rows| columns!(rows; change, item.name, item.comment, item.properties),
+    );
+    tally.show(
+        "Resources",
+        resources,
+        |rows| columns!(rows; change, item.name, item.location, item.address),
+    );
+    tally.show(
+        "Datasets",
+        datasets,
+        |rows| columns!(rows; change, item.name, item.kind),
+    );
+    tally.show(
+        "Principals",
+        principals,
+        |rows| columns!(rows; change, item.name, item.require_operation, item.disabled),
+    );
     tally.show(
         "Groups",
         groups,
@@ -147,17 +181,44 @@ fn show(difference: &Difference, verb: &str, prune: bool) {
         )
     });
     tally.show(
+        "Restrictions",
+        restrictions,
+        |rows| columns!(rows; change, item.name, item.on, item.except, item.masks, item.rows),
+    );
+    tally.show(
         "Tags",
         tags,
         |rows| columns!(rows; change, item.on, item.column, item.key, item.value),
     );
 
+    tally.show(
+        "Comments",
+        comments,
+        |rows| columns!(rows; change, item.on, item.text),
+    );
+    tally.show(
+        "Settings of maintenance",
+        maintenance,
+        |rows| columns!(rows; change, item.on, item.keep, item.min_snapshots, item.orphans),
+    );
+    tally
+}
+
+/// Prints a difference. `verb` is `Planned` or `Applied`.
+fn show(difference: &Difference, verb: &str, prune: bool) {
+    let Difference {
+        grants,
+        principals,
+        owners,
+        warnings,
+        ..
+    } = difference;
     let Tally {
         added,
         changed,
         removed,
         unlisted,
-    } = tally;
+    } = show_changes(difference);
     let changed = if changed == 0 {
         String::new()
     } else {
@@ -169,6 +230,11 @@ fn show(difference: &Difference, verb: &str, prune: bool) {
 
     warn_about(grants.added.iter().chain(&grants.changed));
     print_warnings(warnings);
+    if principals.added.iter().any(|new| !new.name.contains(':')) {
+        eprintln!(
+            "A new service principal has no secret until `icefront principal rotate` gives it one."
+        );
+    }
     if prune {
         for owner in owners {
             eprintln!("{}, which no policy changes.", describe_owner(owner));
@@ -178,5 +244,15 @@ fn show(difference: &Difference, verb: &str, prune: bool) {
         eprintln!(
             "{what} that the files do not list stay, unless --prune is given. There are {count}."
         );
+    }
+}
+
+impl Cell for Properties {
+    fn text(&self) -> Option<String> {
+        let pairs: Vec<_> = self
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
+        pairs.text()
     }
 }

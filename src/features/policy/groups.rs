@@ -58,7 +58,7 @@ impl PolicyService {
     }
 }
 
-/// Refuses a grant or a rule that names a group which these changes remove.
+/// Refuses a grant, a rule or a restriction that names a group which these changes remove.
 pub(super) fn refuse_pruned_groups(
     access: &Access<'_>,
     policy: &Policy,
@@ -87,6 +87,17 @@ pub(super) fn refuse_pruned_groups(
     for (index, rule) in policy.rules.iter().flatten().enumerate() {
         let position = Position::new(rule.source.as_deref(), "rule", index);
         for name in &rule.except {
+            check(name, position)?;
+        }
+    }
+    for (index, restriction) in policy.restrictions.iter().flatten().enumerate() {
+        let position = Position::new(restriction.source.as_deref(), "restriction", index);
+        let given_rows = restriction
+            .rows
+            .iter()
+            .flatten()
+            .flat_map(|entry| &entry.to);
+        for name in restriction.except.iter().chain(given_rows) {
             check(name, position)?;
         }
     }

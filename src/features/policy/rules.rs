@@ -47,7 +47,7 @@ impl PolicyService {
 
             let old = access.rule_named(&rule.name).map(|(old, _)| old);
             let current = columns.current(&rule);
-            if old.is_none_or(|old| columns.current(old) != current) {
+            if old.is_none_or(|old| columns.settled(old) != current) {
                 let shown = NamedRule {
                     except: named.except.clone(),
                     ..access.named_rule(&current)

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use icefront_core::access::Access;
-use icefront_core::catalog::{ObjectId, fold};
+use icefront_core::catalog::{Kind, Object, ObjectId, fold};
 use icefront_core::error::Result;
 use icefront_core::snapshot::RecordWrite;
-use icefront_core::tags::Tag;
+use icefront_core::tags::{Tag, TaggedColumn};
 
 use super::position::Position;
 use super::types::Differences;
 use crate::authorize::Plan;
 use crate::features::columns::TableColumns;
-use crate::features::tags::binding::former_column;
+use crate::features::tags::binding::{awaited_column, former_column, rebind};
 use crate::features::tags::types::NamedTag;
 use crate::features::tags::{check_tag, name_tag, visible_tags};
 
@@ -27,8 +27,18 @@ pub(super) fn changes_to_tags(
     columns: &TableColumns,
 ) -> Result<Plan<Differences<NamedTag>>> {
     let mut unlisted = BTreeMap::new();
-    for (on, tag) in visible_tags(access, |_, tag| !tag.is_unbound()) {
-        unlisted.insert([tag.on, tag.id()], (on, tag));
+    for (on, tag) in visible_tags(access, |_, _| true) {
+        // One that came from a declaration or a rebuild is only bound some seconds later.
+        let bound = rebind(&tag, columns).filter(|_| tag.is_unbound());
+        match bound {
+            Some(bound) => {
+                unlisted.entry([tag.on, bound.id()]).or_insert((on, tag));
+            }
+            None if tag.is_unbound() && !tag.is_awaited() => {}
+            None => {
+                unlisted.insert([tag.on, tag.id()], (on, tag));
+            }
+        }
     }
     let places: BTreeSet<_> = listed
         .iter()
@@ -60,14 +70,17 @@ pub(super) fn changes_to_tags(
         }
         // A new name for the same column is no difference, but is stored so that the old one is
         // free.
-        if old.is_none_or(|old| *old != tag) {
+        if old.as_ref().is_none_or(|old| **old != tag) {
+            let unbound = old.filter(|old| old.id() != tag.id());
+            changes.extend(unbound.map(|old| RecordWrite::removing_tag(&old)));
             changes.push(tag.into());
         }
     }
 
     for (on, tag) in unlisted.into_values() {
         // A tag on a dropped column is neither shown nor pruned.
-        let Some(named) = name_tag(on, &tag, columns.of(tag.on)) else {
+        let bound = rebind(&tag, columns).filter(|_| tag.is_unbound());
+        let Some(named) = name_tag(on, bound.as_ref().unwrap_or(&tag), columns.of(tag.on)) else {
             continue;
         };
         if prune {
@@ -86,17 +99,30 @@ fn check_listed(
     places: &BTreeSet<Place>,
 ) -> Result<Tag> {
     let is_listed = |column: &str| places.contains(&place(access, named, column));
-    let Some(column) = former_column(access, named, columns, is_listed) else {
+    let awaited = || match access.visible_by_id(access.id_at(&named.on)?)? {
+        Object::Dataset(table) if table.kind == Kind::Table && !table.lifecycle.is_live() => {
+            named.column.as_deref().map(TaggedColumn::awaited)
+        }
+        _ => None,
+    };
+    let meant = awaited().or_else(|| former_column(access, named, columns, is_listed));
+    let is_missing = meant.is_none();
+    let Some(column) = meant.or_else(|| awaited_column(access, named, columns)) else {
         return check_tag(access, named, columns);
     };
     let on_table = NamedTag {
         column: None,
         ..named.clone()
     };
-    Ok(Tag {
+    let tag = Tag {
         column: Some(column),
         ..check_tag(access, &on_table, columns)?
-    })
+    };
+    // Only a tag that a mask goes by may wait for its column, and the plan warns of that.
+    if is_missing && !access.masks_by(&tag) {
+        return check_tag(access, named, columns);
+    }
+    Ok(tag)
 }
 
 fn place(access: &Access<'_>, tag: &NamedTag, column: &str) -> Place {

@@ -3,6 +3,7 @@
 //! `order` says which writes go in which step. `steps` checks them all beforehand, and each step
 //! again when its turn comes.
 
+mod access;
 mod order;
 mod steps;
 #[cfg(test)]

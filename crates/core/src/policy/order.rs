@@ -18,12 +18,14 @@ enum Phase {
     /// The records of new users, and new groups without their members. They give nothing, and the
     /// later writes may name them.
     Introduce,
-    /// What only takes access away: revokes, earlier ends, members that leave, and new rules.
+    /// What only takes access away: revokes, earlier ends, members that leave, and new rules,
+    /// restrictions and tags.
     Narrow,
-    /// What both takes and gives, and so cannot be divided: changed rules, and the caller's change
-    /// from one source of `MANAGE` to another.
+    /// What both takes and gives, and so cannot be divided: changed rules and restrictions, and
+    /// the caller's change from one source of `MANAGE` to another.
     Switch,
-    /// What only gives access: grants, later ends, members that join, and removed rules.
+    /// What only gives access: grants, later ends, members that join, and removed rules,
+    /// restrictions and tags.
     Widen,
     /// The removal of groups, which nothing names by then.
     Retire,
@@ -35,6 +37,7 @@ pub(super) enum Key {
     Principal(PrincipalId),
     Grant(Grant),
     Rule(ObjectId),
+    Restriction(ObjectId),
     Tag([ObjectId; 2]),
 }
 
@@ -48,6 +51,8 @@ impl Key {
             }
             RecordWrite::Rule(new) => Self::Rule(new.id),
             RecordWrite::RemoveRule(id) => Self::Rule(*id),
+            RecordWrite::Restriction(new) => Self::Restriction(new.id),
+            RecordWrite::RemoveRestriction(id) => Self::Restriction(*id),
             RecordWrite::Tag(new) => Self::Tag(new.record_key()),
             RecordWrite::RemoveTag(ids) => Self::Tag(*ids),
             _ => return None,
@@ -151,10 +156,16 @@ fn phases_of(snapshot: &IndexSnapshot, write: RecordWrite) -> Vec<(Phase, Record
         {
             Phase::Narrow
         }
-        (RecordWrite::Rule(_), Some(_)) => Phase::Switch,
-        (RecordWrite::RemoveGrant(_) | RecordWrite::Rule(_) | RecordWrite::RemoveTag(_), _) => {
-            Phase::Narrow
-        }
+        (RecordWrite::Rule(_) | RecordWrite::Restriction(_), Some(_)) => Phase::Switch,
+        // A mask may go by the old value or by the new one.
+        (RecordWrite::Tag(_), Some(_)) if snapshot.restrictions().next().is_some() => Phase::Switch,
+        (
+            RecordWrite::RemoveGrant(_)
+            | RecordWrite::Rule(_)
+            | RecordWrite::Restriction(_)
+            | RecordWrite::Tag(_),
+            _,
+        ) => Phase::Narrow,
         _ => Phase::Widen,
     };
     vec![(phase, write)]
@@ -170,6 +181,7 @@ fn in_common(old: &Principal, new: &Principal) -> Principal {
     };
     Principal {
         disabled: old.disabled || new.disabled,
+        require_operation: old.require_operation || new.require_operation,
         member_ends: members.iter().filter_map(end_of).collect(),
         members,
         ..new.clone()

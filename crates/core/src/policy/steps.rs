@@ -25,6 +25,10 @@ pub struct Step {
 }
 
 impl Access<'_> {
+    pub fn check_quotas(&self, quotas: &Quotas, writes: &[RecordWrite]) -> Result<()> {
+        quotas::check(quotas, self.snapshot, writes)
+    }
+
     /// Divides a policy's writes into steps of about `max_changes`. Refuses them if any step would
     /// be refused.
     pub fn plan_steps(
@@ -70,7 +74,7 @@ impl Access<'_> {
         for (write, replaced) in step.writes.iter().zip(&step.replaced) {
             let current = self.snapshot.replaced_by(write);
             // Anyone may have given an issuer's user its record meanwhile, and that one stays.
-            if matches!(&current, Some(RecordWrite::Principal(known)) if known.issuer().is_some()) {
+            if current.is_some() && replaced.is_none() && only_introduces(write) {
                 continue;
             }
             let is_as_planned = is_same_record(current.as_ref(), replaced.as_ref())
@@ -120,12 +124,18 @@ impl Access<'_> {
     }
 }
 
+/// Whether a write gives an issuer's user or group its record, and says nothing of it.
+fn only_introduces(write: &RecordWrite) -> bool {
+    matches!(write, RecordWrite::Principal(new) if new.issuer().is_some() && !new.disabled && !new.require_operation)
+}
+
 fn is_same_record(a: Option<&RecordWrite>, b: Option<&RecordWrite>) -> bool {
     match (a, b) {
         (None, None) => true,
         (Some(RecordWrite::Principal(a)), Some(RecordWrite::Principal(b))) => a == b,
         (Some(RecordWrite::Grant(a)), Some(RecordWrite::Grant(b))) => a == b,
         (Some(RecordWrite::Rule(a)), Some(RecordWrite::Rule(b))) => a == b,
+        (Some(RecordWrite::Restriction(a)), Some(RecordWrite::Restriction(b))) => a == b,
         (Some(RecordWrite::Tag(a)), Some(RecordWrite::Tag(b))) => a == b,
         _ => false,
     }
@@ -145,6 +155,7 @@ fn object_of(write: &RecordWrite) -> Option<ObjectId> {
     match write {
         RecordWrite::Grant(grant) | RecordWrite::RemoveGrant(grant) => Some(grant.object),
         RecordWrite::Rule(rule) => Some(rule.on),
+        RecordWrite::Restriction(restriction) => Some(restriction.on),
         RecordWrite::Tag(tag) => Some(tag.on),
         RecordWrite::RemoveTag([on, _]) => Some(*on),
         _ => None,

@@ -176,6 +176,7 @@ fn removal_of(key: Key) -> RecordWrite {
         Key::Principal(id) => RecordWrite::RemovePrincipal(id),
         Key::Grant(grant) => RecordWrite::RemoveGrant(grant),
         Key::Rule(id) => RecordWrite::RemoveRule(id),
+        Key::Restriction(id) => RecordWrite::RemoveRestriction(id),
         Key::Tag(ids) => RecordWrite::RemoveTag(ids),
     }
 }

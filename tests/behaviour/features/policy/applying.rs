@@ -48,7 +48,14 @@ async fn a_policy_applies_whole_or_not_at_all_and_prunes_only_when_asked() {
             .errors
             .contains("p.toml, line 18: Object does not exist: main.marts")
     );
-    world.run("object create main.marts").await.exits(0);
+    world.write(
+        "w.toml",
+        include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/policy/workspace.toml"
+        )),
+    );
+    world.run("policy apply w.toml").await.exits(0);
     assert_eq!(counts("plan a.toml p.toml").await, [10, 0, 2]);
     reports.get("$/orders").await.is(403);
     assert_eq!(counts("apply a.toml p.toml").await, [10, 0, 2]);

@@ -67,6 +67,21 @@ async fn a_rule_that_a_rebuilt_table_inherits_is_bound_to_its_column() {
 }
 
 #[tokio::test]
+async fn a_rule_that_waited_for_its_table_is_no_drift_once_that_is_made() {
+    let (world, _) = World::with_orders(&[LOCAL, ("reconciler.interval", "1h")]).await;
+    let rule = expectation("check = 'not-null'\ncolumn = 'note'").replace("orders", "later");
+    let declared = "[[dataset]]\nname = 'main.sales.later'\n";
+    world.write("policy.toml", format!("{declared}{rule}"));
+    world.run("policy apply policy.toml").await.exits(0);
+    let rules = world.admin.get("@/rules").await.is(200);
+
+    world.admin.create("later").await;
+    world.run("policy plan policy.toml --check").await.exits(0);
+    world.run("policy apply policy.toml").await.exits(0);
+    assert_eq!(world.admin.get("@/rules").await.is(200), rules);
+}
+
+#[tokio::test]
 async fn a_policys_tag_stays_with_its_column_through_a_rename() {
     let (world, _) = World::with_orders(&[]).await;
     let policy = |columns: &str| {

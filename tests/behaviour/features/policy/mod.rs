@@ -4,6 +4,7 @@ mod applying;
 mod columns;
 mod round_trips;
 mod steps;
+mod workspaces;
 
 use crate::support::cli::CommandOutput;
 use crate::support::*;

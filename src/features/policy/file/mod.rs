@@ -1,9 +1,13 @@
-//! Reads policy files: TOML, with `[[group]]`, `[[grant]]`, `[[rule]]` and `[[tag]]` tables.
+//! Reads policy files: TOML, with a table such as `[[grant]]` for each entry.
 
+mod objects;
+
+use std::iter::once;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
 use icefront_core::catalog::ObjectPath;
+use icefront_core::restrictions::{NamedMask, NamedRestriction, NamedRows};
 use icefront_core::rules::{NamedRule, RuleFields, RuleKind, RuleMode};
 use icefront_core::time::Time;
 use icefront_runtime::config::text_file;
@@ -12,7 +16,10 @@ use serde_json::{Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::types::{NamedGroup, PolicyGrant};
+use self::objects::{
+    CommentEntry, DatasetEntry, MaintenanceEntry, NamespaceEntry, PrincipalEntry, ResourceEntry,
+};
+use super::types::{NamedGroup, Policy, PolicyGrant};
 use crate::features::tags::types::NamedTag;
 
 #[derive(Deserialize)]
@@ -20,8 +27,15 @@ use crate::features::tags::types::NamedTag;
 struct File {
     grant: Option<Vec<Spanned<GrantEntry>>>,
     rule: Option<Vec<Spanned<RuleEntry>>>,
+    restriction: Option<Vec<Spanned<RestrictionEntry>>>,
     group: Option<Vec<Spanned<GroupEntry>>>,
     tag: Option<Vec<Spanned<TagEntry>>>,
+    namespace: Option<Vec<Spanned<NamespaceEntry>>>,
+    dataset: Option<Vec<Spanned<DatasetEntry>>>,
+    resource: Option<Vec<Spanned<ResourceEntry>>>,
+    principal: Option<Vec<Spanned<PrincipalEntry>>>,
+    comment: Option<Vec<Spanned<CommentEntry>>>,
+    maintenance: Option<Vec<Spanned<MaintenanceEntry>>>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +63,24 @@ struct GrantEntry {
     privilege: OneOrMore,
     on: Spanned<OneOrMore>,
     expires_at: Option<Spanned<toml::Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RestrictionEntry {
+    name: String,
+    on: Spanned<OneOrMore>,
+    except: Option<OneOrMore>,
+    rows: Option<Vec<RowsEntry>>,
+    #[serde(default)]
+    masks: Vec<NamedMask>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RowsEntry {
+    to: OneOrMore,
+    r#where: String,
 }
 
 /// Declares a `[[rule]]` table, with each field that some kind of rule takes.
@@ -99,50 +131,63 @@ impl OneOrMore {
     }
 }
 
-/// What some files list. A kind is `None` if no file speaks of it, so that pruning leaves it alone.
-#[derive(Default)]
-pub struct Listed {
-    pub grants: Option<Vec<PolicyGrant>>,
-    pub rules: Option<Vec<NamedRule>>,
-    pub groups: Option<Vec<NamedGroup>>,
-    pub tags: Option<Vec<NamedTag>>,
+/// Reads one file, and adds what it lists to a policy. A kind stays `None` if no file speaks of it,
+/// so that pruning leaves it alone.
+pub fn add_to(policy: &mut Policy, path: &Path) -> Result<()> {
+    let text = text_file::read(path)?;
+    let mut tables = text_file::parse_toml(path, &text)?;
+    keep_numbers_as_typed(tables.get_mut());
+    let tables = toml::de::Deserializer::from(tables);
+    let file = File::deserialize(tables)
+        .map_err(|error| text_file::locate_toml_error(path, &text, &error))?;
+
+    let source = Source { path, text: &text };
+    add(&mut policy.grants, file.grant, |entry| {
+        source.grants(&entry)
+    })?;
+    add(&mut policy.rules, file.rule, |entry| {
+        source.rule(entry).map(once)
+    })?;
+    add(&mut policy.restrictions, file.restriction, |entry| {
+        source.restriction(entry).map(once)
+    })?;
+    add(&mut policy.groups, file.group, |entry| {
+        Ok(once(source.group(entry)))
+    })?;
+    add(&mut policy.tags, file.tag, |entry| source.tags(entry))?;
+    add(&mut policy.namespaces, file.namespace, |entry| {
+        source.namespace(entry).map(once)
+    })?;
+    add(&mut policy.datasets, file.dataset, |entry| {
+        source.dataset(&entry).map(once)
+    })?;
+    add(&mut policy.resources, file.resource, |entry| {
+        source.resource(entry).map(once)
+    })?;
+    add(&mut policy.principals, file.principal, |entry| {
+        Ok(once(source.principal(entry)))
+    })?;
+    add(&mut policy.comments, file.comment, |entry| {
+        source.comment(entry).map(once)
+    })?;
+    add(&mut policy.maintenance, file.maintenance, |entry| {
+        source.maintenance(entry).map(once)
+    })
 }
 
-impl Listed {
-    /// Reads one file, and adds what it lists.
-    pub fn add(&mut self, path: &Path) -> Result<()> {
-        let text = text_file::read(path)?;
-        let mut tables = text_file::parse_toml(path, &text)?;
-        keep_numbers_as_typed(tables.get_mut());
-        let tables = toml::de::Deserializer::from(tables);
-        let file = File::deserialize(tables)
-            .map_err(|error| text_file::locate_toml_error(path, &text, &error))?;
-
-        let source = Source { path, text: &text };
-        if let Some(entries) = file.grant {
-            let grants = self.grants.get_or_insert_default();
-            for entry in &entries {
-                grants.extend(source.grants(entry)?);
-            }
+/// Adds the items that a file's tables of one kind stand for.
+fn add<Entry, Items: IntoIterator>(
+    listed: &mut Option<Vec<Items::Item>>,
+    entries: Option<Vec<Entry>>,
+    read: impl Fn(Entry) -> Result<Items>,
+) -> Result<()> {
+    if let Some(entries) = entries {
+        let listed = listed.get_or_insert_default();
+        for entry in entries {
+            listed.extend(read(entry)?);
         }
-        if let Some(entries) = file.rule {
-            let rules = self.rules.get_or_insert_default();
-            for entry in entries {
-                rules.push(source.rule(entry)?);
-            }
-        }
-        if let Some(entries) = file.group {
-            let groups = self.groups.get_or_insert_default();
-            groups.extend(entries.into_iter().map(|entry| source.group(entry)));
-        }
-        if let Some(entries) = file.tag {
-            let tags = self.tags.get_or_insert_default();
-            for entry in entries {
-                tags.extend(source.tags(entry)?);
-            }
-        }
-        Ok(())
     }
+    Ok(())
 }
 
 /// A file that is being read. It turns the file's tables into the API's items, each with its line.
@@ -199,6 +244,26 @@ impl Source<'_> {
             entry.mode,
             Some(line),
         ))
+    }
+
+    fn restriction(&self, entry: Spanned<RestrictionEntry>) -> Result<NamedRestriction> {
+        let line = self.line_of(&entry);
+        let entry = entry.into_inner();
+        let named = |rows: RowsEntry| NamedRows {
+            to: rows.to.all().to_vec(),
+            r#where: rows.r#where,
+        };
+        Ok(NamedRestriction {
+            name: entry.name,
+            on: self.object(&entry.on)?,
+            except: entry
+                .except
+                .map(|names| names.all().to_vec())
+                .unwrap_or_default(),
+            rows: entry.rows.map(|rows| rows.into_iter().map(named).collect()),
+            masks: entry.masks,
+            source: Some(line),
+        })
     }
 
     fn group(&self, entry: Spanned<GroupEntry>) -> NamedGroup {
