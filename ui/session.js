@@ -12,6 +12,8 @@
  * @property {string} [issuer] The issuer that a person signed in through.
  * @property {string | null} [refresh_token]
  * @property {number | null} [renewAt] When to renew the token, in milliseconds since the epoch.
+ * @property {boolean} [getsNoToken] Whether the issuer goes on with the sign-in, but gives a new
+ *   token only on its own page.
  */
 
 /** @typedef {Login & { workspace: string }} Session */
@@ -40,6 +42,8 @@ const SESSION_KEY = "icefront.session";
 const PENDING_SIGN_IN_KEY = "icefront.sign-in";
 const LAST_WORKSPACE_KEY = "icefront.workspace";
 const SIGNED_OUT_KEY = "icefront.signed-out";
+/** It is set while a page of the tab is open, so a page that finds it is in a copy of the tab. */
+const IN_USE_KEY = "icefront.in-use";
 const TOKEN_EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange";
 const REQUEST_TIMEOUT_MS = 60_000;
 const RENEWAL_RETRY_MS = 30_000;
@@ -58,6 +62,9 @@ export let session = null;
 let renewalTimer;
 /** @type {Promise<void> | undefined} */
 let renewalInFlight;
+
+/** The error of a request that may or may not have reached the gateway. */
+export class NoAnswer extends Error {}
 
 /** A refusal or a failure that the gateway answered with. */
 class HttpError extends Error {
@@ -116,9 +123,10 @@ export async function request(path, { token, json, ...options } = {}) {
     headers.set("content-type", "application/json");
     body = JSON.stringify(json);
   }
-  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+  const timeout = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+  const signal = options.signal ? AbortSignal.any([options.signal, timeout]) : timeout;
   const response = await fetch(baseUrl + path, { ...options, headers, body, cache: "no-store", signal }).catch(() => {
-    throw new Error("icefront did not answer.");
+    throw new NoAnswer("icefront did not answer.");
   });
   const answer = response.json().catch(() => undefined);
   if (response.ok) {
@@ -190,7 +198,10 @@ async function fetchUserToken(issuer, grant) {
   /** @type {SignedIn} */
   const answer = await request(issuerPath(issuer, "token"), { method: "POST", json: grant });
   const { token, expires_in, refresh_token } = answer;
-  return { issuer, token, refresh_token, renewAt: refresh_token ? renewalTime(expires_in) : null };
+  if (!token || expires_in === undefined) {
+    return { issuer, token: requireSession().token, refresh_token, renewAt: null, getsNoToken: true };
+  }
+  return { issuer, token, refresh_token, renewAt: refresh_token ? renewalTime(expires_in) : null, getsNoToken: false };
 }
 
 /** Returns the session, and throws if there is none. */
@@ -240,7 +251,7 @@ async function attemptRenewal() {
   const renewed = issuer
     ? fetchUserToken(issuer, { refresh_token })
     : fetchServiceToken({ grant_type: TOKEN_EXCHANGE, subject_token: token });
-  const next = await renewed.catch(() => ({ renewAt: Date.now() + RENEWAL_RETRY_MS }));
+  const next = await renewed.catch(() => ({ renewAt: Date.now() + RENEWAL_RETRY_MS, getsNoToken: false }));
   if (session?.token === token) {
     setSession({ ...session, ...next });
   } else if (!storedSession()) {
@@ -349,6 +360,7 @@ export function signOut(reason) {
 
 /** Takes up the tab's stored session. Another page of the tab may have renewed or ended it. */
 export function resume() {
+  sessionStorage.setItem(IN_USE_KEY, "");
   setSession(storedSession());
 }
 
@@ -357,8 +369,22 @@ export function resume() {
  * on Back.
  */
 export function suspend() {
+  sessionStorage.removeItem(IN_USE_KEY);
   session = null;
   clearTimeout(renewalTimer);
 }
 
-resume();
+/**
+ * Takes up the tab's session as the page loads. A copy of a tab must not use the first one's refresh
+ * token, which may work only once, so it gets no session.
+ * @returns {string | undefined} The issuer at which such a copy can sign in by itself.
+ */
+export function openSession() {
+  const stored = storedSession();
+  const isCopy = Boolean(stored?.refresh_token) && sessionStorage.getItem(IN_USE_KEY) !== null;
+  if (isCopy) {
+    sessionStorage.removeItem(SESSION_KEY);
+  }
+  resume();
+  return isCopy ? stored?.issuer : undefined;
+}

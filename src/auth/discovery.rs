@@ -55,6 +55,8 @@ pub(super) struct DiscoveryDocument {
     pub device_authorization_endpoint: Option<String>,
     pub token_endpoint: Option<String>,
     pub revocation_endpoint: Option<String>,
+    #[serde(default)]
+    pub authorization_response_iss_parameter_supported: bool,
 }
 
 impl Discovery {

@@ -23,14 +23,15 @@ use oauth2::{
     TokenResponse, TokenUrl,
 };
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::messages::{Application, BeginSignIn, BegunSignIn, SignedIn};
+use super::messages::{Application, BeginSignIn, BegunSignIn, CodeGrant, Granted, SignedIn};
 
 /// The most characters of an issuer's refusal that are passed on.
 const MAX_REASON: usize = 300;
 
 /// The field that OIDC adds to a token response.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct IdToken {
     id_token: Option<String>,
 }
@@ -39,23 +40,23 @@ impl oauth2::ExtraTokenFields for IdToken {}
 
 type OidcTokenResponse = StandardTokenResponse<IdToken, BasicTokenType>;
 
-/// An OAuth client. `Set` says whether its authorization, device and token endpoints are set yet.
-type Client<Set = EndpointSet> = oauth2::Client<
+/// An OAuth client. `Token` says whether its token endpoint is set yet.
+type Client<Token = EndpointSet> = oauth2::Client<
     BasicErrorResponse,
     OidcTokenResponse,
     BasicTokenIntrospectionResponse,
     StandardRevocableToken,
     BasicRevocationErrorResponse,
-    Set,
-    Set,
     EndpointNotSet,
     EndpointNotSet,
-    Set,
+    EndpointNotSet,
+    EndpointNotSet,
+    Token,
 >;
 
 /// The OAuth client of one application at one issuer.
 pub struct OAuthClient {
-    application: Application,
+    pub(super) application: Application,
     client: Client,
     secret: Option<Secret>,
     http: Http,
@@ -63,17 +64,10 @@ pub struct OAuthClient {
 
 impl OAuthClient {
     pub fn new(application: Application, secret: Option<&Secret>, http: &Http) -> Result<Self> {
-        // An application serves one flow, so its first endpoint can stand for both.
-        let first = &application.first_endpoint;
-        let authorization_url = AuthUrl::new(first.clone()).map_err(malformed_url)?;
-        let device_url = DeviceAuthorizationUrl::new(first.clone()).map_err(malformed_url)?;
         let token_url = TokenUrl::new(application.token_endpoint.clone()).map_err(malformed_url)?;
 
         let client_id = ClientId::new(application.client_id.clone());
-        let mut client = Client::<EndpointNotSet>::new(client_id)
-            .set_auth_uri(authorization_url)
-            .set_device_authorization_url(device_url)
-            .set_token_uri(token_url);
+        let mut client = Client::<EndpointNotSet>::new(client_id).set_token_uri(token_url);
         if let Some(secret) = secret {
             client = client.set_client_secret(ClientSecret::new(secret.expose().to_owned()));
         }
@@ -97,8 +91,15 @@ impl OAuthClient {
         }
 
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let mut request = self
+        let endpoint = offered(
+            self.application.authorization_endpoint.as_ref(),
+            "authorization code",
+        )?;
+        let client = self
             .client
+            .clone()
+            .set_auth_uri(AuthUrl::new(endpoint).map_err(malformed_url)?);
+        let mut request = client
             .authorize_url(CsrfToken::new_random)
             .add_scope(self.scope())
             .set_pkce_challenge(challenge)
@@ -116,12 +117,27 @@ impl OAuthClient {
     }
 
     /// Exchanges an authorization code for a token.
-    pub(super) async fn exchange(
-        &self,
-        code: String,
-        verifier: String,
-        redirect_uri: String,
-    ) -> Result<SignedIn> {
+    pub(super) async fn exchange(&self, grant: CodeGrant) -> Result<SignedIn> {
+        let CodeGrant {
+            code,
+            verifier,
+            redirect_uri,
+            iss,
+        } = grant;
+        match iss {
+            Some(sender) if sender != self.application.issuer => {
+                return Err(Error::bad_request(
+                    "The code is from another issuer than the one that was asked",
+                ));
+            }
+            None if self.application.sends_iss => {
+                return Err(Error::bad_request(
+                    "The code came with no `iss`, which this issuer says that it always sends",
+                ));
+            }
+            _ => {}
+        }
+
         let redirect = RedirectUrl::new(redirect_uri).map_err(malformed_url)?;
         let request = self
             .client
@@ -134,14 +150,19 @@ impl OAuthClient {
 
     /// Exchanges a refresh token for a token. If the issuer gives no new refresh token, the old one
     /// stays good, and is returned.
-    pub async fn refresh(&self, refresh_token: String) -> Result<SignedIn> {
+    pub async fn refresh(&self, refresh_token: String) -> Result<Granted> {
         let old = RefreshToken::new(refresh_token);
         let request = self.client.exchange_refresh_token(&old);
         let response = request.request_async(self).await.map_err(request_error)?;
 
-        let mut signed_in = self.signed_in(&response)?;
-        signed_in.refresh_token.get_or_insert(old.into_secret());
-        Ok(signed_in)
+        let refresh_token = response.refresh_token().unwrap_or(&old).secret().clone();
+        if self.application.uses_id_token && response.extra_fields().id_token.is_none() {
+            return Ok(Granted::OnlyRefreshToken { refresh_token });
+        }
+        Ok(Granted::Token(SignedIn {
+            refresh_token: Some(refresh_token),
+            ..self.signed_in(&response)?
+        }))
     }
 
     /// Revokes a refresh token, by RFC 7009. Returns false if the issuer offers no way to.
@@ -182,7 +203,16 @@ impl OAuthClient {
     /// Goes through the device flow. `show` gets the address to open and the code to check there,
     /// and this then waits for the person.
     pub async fn device_flow(&self, show: impl FnOnce(&str, &str)) -> Result<SignedIn> {
-        let mut request = self.client.exchange_device_code().add_scope(self.scope());
+        let endpoint = offered(self.application.device_endpoint.as_ref(), "device")?;
+        let endpoint = DeviceAuthorizationUrl::new(endpoint).map_err(malformed_url)?;
+        let client = self.client.clone().set_device_authorization_url(endpoint);
+        // Keycloak asks for PKCE here too, of a client that enforces it. Others ignore it.
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let mut request = client
+            .exchange_device_code()
+            .add_scope(self.scope())
+            .add_extra_param("code_challenge", challenge.as_str())
+            .add_extra_param("code_challenge_method", challenge.method().as_str());
         for (name, value) in &self.application.parameters {
             request = request.add_extra_param(name, value);
         }
@@ -198,6 +228,7 @@ impl OAuthClient {
         let response = self
             .client
             .exchange_device_access_token(&device)
+            .add_extra_param("code_verifier", verifier.secret())
             .request_async(self, tokio::time::sleep, None)
             .await
             .map_err(request_error)?;
@@ -246,12 +277,32 @@ impl<'c> AsyncHttpClient<'c> for OAuthClient {
             let sent = self.http.send(head.method, &url, head.headers, body.into());
             let reply = sent.await.map_err(no_answer)?;
 
-            let mut response = HttpResponse::new(reply.body.to_vec());
+            let mut response = HttpResponse::new(with_numeric_durations(&reply.body));
             *response.status_mut() = reply.status;
             *response.headers_mut() = reply.headers;
             Ok(response)
         })
     }
+}
+
+/// Turns an answer's numbers of seconds into numbers, if they are text, as Entra ID's can be.
+fn with_numeric_durations(body: &[u8]) -> Vec<u8> {
+    let Ok(Value::Object(mut fields)) = serde_json::from_slice(body) else {
+        return body.to_vec();
+    };
+    for name in ["expires_in", "interval"] {
+        let text = fields.get(name).and_then(Value::as_str);
+        if let Some(seconds) = text.and_then(|text| text.parse::<u64>().ok()) {
+            fields.insert(name.to_owned(), seconds.into());
+        }
+    }
+    Value::Object(fields).to_string().into_bytes()
+}
+
+fn offered(endpoint: Option<&String>, flow: &str) -> Result<String> {
+    endpoint.cloned().ok_or_else(|| {
+        ErrorKind::Unsupported.with(format!("The issuer does not offer the {flow} flow"))
+    })
 }
 
 /// The error for a failed OAuth request.

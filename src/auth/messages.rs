@@ -36,23 +36,25 @@ pub struct BegunSignIn {
     pub verifier: String,
 }
 
+/// A request for a token.
 #[derive(Deserialize)]
 #[serde(
     untagged,
     expecting = "expected `code`, `verifier` and `redirect_uri`, or `refresh_token`"
 )]
-/// A request for a token, with an authorization code or a refresh token.
 pub enum FinishSignIn {
-    Code {
-        code: String,
-        verifier: String,
-        redirect_uri: String,
-        /// The issuer that sent the code, if it said so.
-        iss: Option<String>,
-    },
-    Refresh {
-        refresh_token: String,
-    },
+    Code(CodeGrant),
+    Refresh { refresh_token: String },
+}
+
+/// An authorization code, with the proof of who asked for it.
+#[derive(Deserialize)]
+pub struct CodeGrant {
+    pub code: String,
+    pub verifier: String,
+    pub redirect_uri: String,
+    /// The issuer that sent the code, if it said so.
+    pub iss: Option<String>,
 }
 
 /// A user's token, from a sign-in or a refresh.
@@ -62,6 +64,17 @@ pub struct SignedIn {
     /// The seconds for which the token is still good.
     pub expires_in: u64,
     pub refresh_token: Option<String>,
+}
+
+/// What an issuer gives for a code or a refresh token.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Granted {
+    Token(SignedIn),
+    /// A refresh need not bring an ID token. The sign-in goes on, with the token that it has.
+    OnlyRefreshToken {
+        refresh_token: String,
+    },
 }
 
 /// A request to revoke a refresh token.
@@ -89,6 +102,14 @@ pub struct Application {
     pub token_endpoint: String,
     /// Where a refresh token is revoked, if the issuer offers that.
     pub revocation_endpoint: Option<String>,
-    /// Where its flow starts: the authorization endpoint, or the device authorization endpoint.
-    pub first_endpoint: String,
+    pub authorization_endpoint: Option<String>,
+    pub device_endpoint: Option<String>,
+    /// The port on which the command line waits for a browser. With 0, it takes any.
+    #[serde(default)]
+    pub loopback_port: u16,
+    #[serde(default)]
+    pub issuer: String,
+    /// Whether the issuer has promised to send its name with each code (RFC 9207).
+    #[serde(default)]
+    pub sends_iss: bool,
 }

@@ -11,6 +11,7 @@ mod flows;
 mod invalid_token;
 mod issuer;
 mod keys;
+mod loopback;
 pub mod messages;
 mod own_claims;
 pub mod secrets;

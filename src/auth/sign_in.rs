@@ -5,13 +5,13 @@
 
 use std::time::Duration;
 
-use icefront_core::error::{Blame, Error, ErrorKind, Result};
+use icefront_core::error::{Blame, ErrorKind, Result};
 use icefront_runtime::config::{self, Secret, TokenKind};
 
 use super::flows::OAuthClient;
 use super::issuer::Issuer;
 use super::messages::{
-    Application, BeginSignIn, BegunSignIn, FinishSignIn, IssuerList, SignOut, SignedIn, SignedOut,
+    Application, BeginSignIn, BegunSignIn, FinishSignIn, Granted, IssuerList, SignOut, SignedOut,
 };
 use super::tokens::Tokens;
 
@@ -19,14 +19,6 @@ use super::tokens::Tokens;
 pub struct SignIn<'t> {
     issuer: &'t Issuer,
     settings: &'t config::SignIn,
-}
-
-#[derive(Clone, Copy, strum::Display)]
-enum Flow {
-    #[strum(to_string = "authorization code")]
-    AuthorizationCode,
-    #[strum(to_string = "device")]
-    Device,
 }
 
 impl Tokens {
@@ -61,26 +53,16 @@ impl SignIn<'_> {
     }
 
     /// Exchanges a code or a refresh token for a token. Only one that icefront accepts is returned.
-    pub async fn finish(&self, request: FinishSignIn) -> Result<SignedIn> {
+    pub async fn finish(&self, request: FinishSignIn) -> Result<Granted> {
         let flows = self.flows().await?;
-        let signed_in = match request {
-            FinishSignIn::Code {
-                code,
-                verifier,
-                redirect_uri,
-                iss,
-            } => {
-                if iss.is_some_and(|sender| sender != self.issuer.settings.issuer) {
-                    return Err(Error::bad_request(
-                        "The code is from another issuer than the one that was asked",
-                    ));
-                }
-                flows.exchange(code, verifier, redirect_uri).await?
-            }
+        let granted = match request {
+            FinishSignIn::Code(grant) => Granted::Token(flows.exchange(grant).await?),
             FinishSignIn::Refresh { refresh_token } => flows.refresh(refresh_token).await?,
         };
-        self.issuer.verify(&signed_in.token, Duration::ZERO).await?;
-        Ok(signed_in)
+        if let Granted::Token(signed_in) = &granted {
+            self.issuer.verify(&signed_in.token, Duration::ZERO).await?;
+        }
+        Ok(granted)
     }
 
     /// Revokes a refresh token. Whoever has one may revoke it, so this takes no other proof.
@@ -89,14 +71,14 @@ impl SignIn<'_> {
         Ok(SignedOut { revoked })
     }
 
-    /// The application with which the command line goes through the device flow by itself.
+    /// The application with which the command line signs in by itself.
     pub async fn device_application(&self) -> Result<Application> {
         let Some(client_id) = self.settings.device_client() else {
             return Err(ErrorKind::Unsupported.with(
                 "The command line needs an application with no secret, in the issuer's `sign_in.device_client_id`",
             ));
         };
-        self.application(client_id, Flow::Device).await
+        self.application(client_id).await
     }
 
     fn name(&self) -> &str {
@@ -106,7 +88,7 @@ impl SignIn<'_> {
     /// The OAuth client of the explorer's application.
     async fn flows(&self) -> Result<OAuthClient> {
         let client_id = &self.settings.client_id;
-        let application = self.application(client_id, Flow::AuthorizationCode).await?;
+        let application = self.application(client_id).await?;
 
         let secret = self.settings.client_secret.as_ref().map(Secret::current);
         let secret = secret.transpose().map_err(|error| {
@@ -117,25 +99,22 @@ impl SignIn<'_> {
         OAuthClient::new(application, secret.as_ref(), &self.issuer.discovery.http)
     }
 
-    /// Describes an application, with the endpoints that the issuer publishes for `flow`.
-    async fn application(&self, client_id: &str, flow: Flow) -> Result<Application> {
+    /// Describes an application, with the endpoints that the issuer publishes.
+    async fn application(&self, client_id: &str) -> Result<Application> {
         let document = self.issuer.discovery.document().await?;
-        let first_endpoint = match flow {
-            Flow::AuthorizationCode => document.authorization_endpoint,
-            Flow::Device => document.device_authorization_endpoint,
-        };
-        let (Some(first_endpoint), Some(token_endpoint)) =
-            (first_endpoint, document.token_endpoint)
-        else {
-            let message = format!("The issuer {} does not offer the {flow} flow", self.name());
-            return Err(ErrorKind::Unsupported.with(message));
-        };
-
-        self.require_tls(&first_endpoint)?;
-        self.require_tls(&token_endpoint)?;
-        if let Some(endpoint) = &document.revocation_endpoint {
+        let endpoints = [
+            &document.authorization_endpoint,
+            &document.device_authorization_endpoint,
+            &document.token_endpoint,
+            &document.revocation_endpoint,
+        ];
+        for endpoint in endpoints.into_iter().flatten() {
             self.require_tls(endpoint)?;
         }
+        let Some(token_endpoint) = document.token_endpoint else {
+            let message = format!("The issuer {} names no token endpoint", self.name());
+            return Err(ErrorKind::Unsupported.with(message));
+        };
 
         Ok(Application {
             client_id: client_id.to_owned(),
@@ -144,7 +123,11 @@ impl SignIn<'_> {
             uses_id_token: self.settings.token == TokenKind::Id,
             token_endpoint,
             revocation_endpoint: document.revocation_endpoint,
-            first_endpoint,
+            authorization_endpoint: document.authorization_endpoint,
+            device_endpoint: document.device_authorization_endpoint,
+            loopback_port: self.settings.loopback_port,
+            issuer: self.issuer.settings.issuer.clone(),
+            sends_iss: document.authorization_response_iss_parameter_supported,
         })
     }
 

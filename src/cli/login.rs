@@ -1,5 +1,4 @@
-//! `icefront login`: a person's sign-in by the device flow, kept in a file for the commands that
-//! follow.
+//! `icefront login`: a person's sign-in, kept in a file for the commands that follow.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -33,6 +32,9 @@ pub struct Login {
     /// The issuer's name, if the gateway has several
     #[arg(long, value_name = "NAME")]
     issuer: Option<String>,
+    /// Sign in through a browser on this machine, even if the issuer has a device flow
+    #[arg(long)]
+    browser: bool,
     /// PEM authorities to trust beside the system's
     #[arg(long, env = "ICEFRONT_CA_FILE", value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -71,9 +73,15 @@ impl Login {
         let device_path = format!("/api/v1/sign-in/{}/device", encode(issuer));
         let application: Application = get(&gateway, &device_path).await?;
         let http = http_client(ca_file.clone())?;
-        let tokens = OAuthClient::new(application.clone(), None, &http)?
-            .device_flow(show_code)
-            .await?;
+        let flows = OAuthClient::new(application.clone(), None, &http)?;
+        let tokens = if self.browser || application.device_endpoint.is_none() {
+            flows.browser_flow(show_address).await?
+        } else {
+            let signed_in = flows.device_flow(show_code).await;
+            signed_in.context(
+                "the device flow failed. If the application may not use it, give --browser",
+            )?
+        };
 
         gateway.set_token(&tokens.token)?;
         let WorkspaceList { workspaces } = get(&gateway, "/api/v1/workspaces").await?;
@@ -137,6 +145,11 @@ fn choose_issuer<'a>(wanted: Option<&'a str>, issuers: &'a [String], uri: &str) 
             issuers.join(", ")
         ),
     }
+}
+
+fn show_address(address: &str) {
+    let prompt = format!("Open {address}\nin a browser on this machine. Waiting...");
+    eprintln!("{}", printable(&prompt));
 }
 
 fn show_code(address: &str, code: &str) {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use icefront_core::time::Millis;
 use icefront_runtime::config::text_file;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::http::http_client;
 use super::private_file;
 use crate::auth::OAuthClient;
-use crate::auth::messages::{Application, SignedIn};
+use crate::auth::messages::{Application, Granted, SignedIn};
 
 /// A sign-in to one gateway, as `login.json` holds it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -86,22 +86,30 @@ impl Session {
             return Ok(session.tokens.token);
         }
 
-        match session.refresh().await {
-            Ok(tokens) => {
+        let failure = match session.refresh().await {
+            Ok(Granted::Token(tokens)) => {
                 session.tokens = tokens;
                 session.received_at = Millis::now();
                 private_file::write(&file, &session)?;
+                return Ok(session.tokens.token);
             }
-            Err(error) if (session.received_at + lifetime).has_passed() => {
-                return Err(error.context("your sign-in has ended. Run `icefront login`"));
+            Ok(Granted::OnlyRefreshToken { refresh_token }) => {
+                session.tokens.refresh_token = Some(refresh_token);
+                private_file::write(&file, &session)?;
+                anyhow!(
+                    "the issuer renews no ID token. Its access tokens would last, with `sign_in.token`"
+                )
             }
-            Err(_) => {}
+            Err(error) => error,
+        };
+        if (session.received_at + lifetime).has_passed() {
+            return Err(failure.context("your sign-in has ended. Run `icefront login`"));
         }
         Ok(session.tokens.token)
     }
 
     /// Asks the issuer for new tokens.
-    async fn refresh(&self) -> Result<SignedIn> {
+    async fn refresh(&self) -> Result<Granted> {
         let refresh_token = self
             .tokens
             .refresh_token

@@ -19,10 +19,10 @@ export interface BegunSignIn {
   verifier: string;
 }
 
-/** The answer of `POST /api/v1/sign-in/{issuer}/token`. */
+/** The answer of `POST /api/v1/sign-in/{issuer}/token`. A refresh may bring no token. */
 export interface SignedIn {
-  token: string;
-  expires_in: number;
+  token?: string;
+  expires_in?: number;
   refresh_token: string | null;
 }
 
