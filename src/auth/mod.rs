@@ -6,6 +6,7 @@
 
 mod authenticator;
 mod claims;
+mod diagnosis;
 mod discovery;
 mod flows;
 mod invalid_token;

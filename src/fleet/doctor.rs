@@ -72,6 +72,28 @@ impl Fleet {
         findings
     }
 
+    /// Says whose a user's token is, or all that it lacks.
+    pub(crate) async fn check_token(tokens: &Tokens, token: &str) -> Vec<Finding> {
+        let finding = |verdict, detail: String| Finding::new(verdict, "token", detail);
+        let diagnosis = match tokens.diagnose(token).await {
+            Ok(diagnosis) => diagnosis,
+            Err(error) => return vec![finding(Verdict::Wrong, error.to_string())],
+        };
+
+        let faults = diagnosis.faults.into_iter();
+        let mut findings: Vec<_> = faults.map(|fault| finding(Verdict::Wrong, fault)).collect();
+        if let Some((name, mut groups)) = diagnosis.accepted_as {
+            groups.insert(0, format!("it is of {name}"));
+            findings.push(finding(Verdict::Ok, groups.join(", in ")));
+        }
+        findings.extend(
+            diagnosis
+                .lack_of_groups
+                .map(|lack| finding(Verdict::Note, lack)),
+        );
+        findings
+    }
+
     /// Checks that the upstream answers for each workspace's warehouse.
     pub(crate) async fn check_warehouses(&self) -> Vec<Finding> {
         let mut findings = Vec::new();

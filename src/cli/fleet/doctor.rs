@@ -1,9 +1,12 @@
 //! `icefront doctor`: checks a deployment, from its config to a table made through the gateway.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use clap::Args;
 use http::Method;
 use icefront_core::catalog::ObjectPath;
+use icefront_runtime::config::text_file;
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -22,6 +25,9 @@ pub struct Doctor {
     /// A schema in which you may make a table. The table is purged again
     #[arg(long, default_value = "main.default")]
     schema: ObjectPath,
+    /// A file with a token from one of the issuers, to be told whose it is or what it lacks
+    #[arg(long, value_name = "FILE")]
+    user_token: Option<PathBuf>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -58,6 +64,11 @@ impl Doctor {
 
         findings.extend(app.fleet.check_index().await);
         findings.extend(Fleet::check_issuers(&app.tokens).await);
+        match self.user_token.as_deref().map(text_file::read) {
+            Some(Ok(token)) => findings.extend(Fleet::check_token(&app.tokens, token.trim()).await),
+            Some(Err(error)) => findings.push(finding_from_error("token", &error)),
+            None => {}
+        }
         findings.extend(app.fleet.check_warehouses().await);
         findings.push(app.fleet.check_journal().await);
         if let Err(error) = self.check_table_lifecycle(&app.fleet, &mut findings).await {
