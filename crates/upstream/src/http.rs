@@ -132,16 +132,19 @@ impl Http {
         })
     }
 
-    /// Posts to a webhook, and returns only the status of its answer. A failure is not the
-    /// upstream's, so it is neither logged nor counted.
+    /// Posts to a webhook, and returns only the status and the headers of its answer. A failure is
+    /// not the upstream's, so it is neither logged nor counted.
     pub async fn notify(
         &self,
         url: &str,
         headers: HeaderMap,
         body: Bytes,
-    ) -> Result<StatusCode, String> {
+    ) -> Result<(StatusCode, HeaderMap), String> {
         match self.exchange(Method::POST, url, headers, body).await {
-            Ok(Reply { status, .. }) | Err(ExchangeError::Body(status, _)) => Ok(status),
+            Ok(Reply {
+                status, headers, ..
+            }) => Ok((status, headers)),
+            Err(ExchangeError::Body(status, _)) => Ok((status, HeaderMap::new())),
             Err(ExchangeError::NeverSent(cause) | ExchangeError::MaybeSent(cause)) => Err(cause),
         }
     }

@@ -152,6 +152,11 @@ pub enum Webhooks {
     },
     /// List webhooks, with how far each has got
     List,
+    /// Try a webhook that is failing or stopped again now
+    Retry {
+        /// Its name
+        name: String,
+    },
     /// Remove a webhook
     Remove {
         /// Its name
@@ -182,9 +187,15 @@ impl Command for Webhooks {
             Self::List => {
                 let all = remote.call(endpoint::ListWebhooks, ()).await?;
                 output.show(&all, |all| {
-                    columns!(&all.webhooks; name, owner, on, url, last_delivery, lag_seconds, failures, last_error)
+                    columns!(&all.webhooks; name, owner, on, url, last_delivery, lag_seconds, failures, next_try_at, last_error)
                         .print_as_table();
                 })
+            }
+            Self::Retry { name } => {
+                remote.call_on(endpoint::RetryWebhook, &name, ()).await?;
+                output.done(&printable(&format!(
+                    "The webhook {name} is tried again now."
+                )))
             }
             Self::Remove { name } => {
                 remote.call_on(endpoint::RemoveWebhook, &name, ()).await?;

@@ -20,6 +20,7 @@ use icefront_upstream::http::Http;
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::event;
+use super::failure::Failure;
 use super::feed::{Feed, Page};
 use super::tail::{Tail, TailReceiver};
 use super::webhooks::allowed_address;
@@ -130,7 +131,7 @@ impl Deliverer {
                 match self.next_page(&tail, webhook, owner, progress.cursor).await {
                     Ok(page) => page,
                     Err(error) if matches!(error.kind, ErrorKind::Gone | ErrorKind::Forbidden) => {
-                        break error.message;
+                        break error.message.into();
                     }
                     Err(error) => return Err(error),
                 };
@@ -183,12 +184,17 @@ impl Deliverer {
         &self,
         webhook: &Webhook,
         mut progress: Progress,
-        failure: String,
+        failure: Failure,
     ) -> Result<()> {
+        let Failure {
+            message: failure,
+            not_before,
+        } = failure;
         tracing::warn!(webhook = %webhook.id, origin = webhook.origin(), failure, "a webhook's delivery failed");
         let backoff = FIRST_BACKOFF.saturating_mul(1 << progress.failures.clamp(0, 30));
         progress.is_sending = false;
-        progress.not_before = Millis::now() + backoff.min(self.config.webhooks.max_backoff);
+        progress.not_before =
+            not_before.max(Millis::now() + backoff.min(self.config.webhooks.max_backoff));
         progress.failures += 1;
         progress.last_error = Some((Millis::now(), failure));
         self.index.store_progress(webhook.id, &mut progress).await?;
@@ -225,18 +231,15 @@ impl Deliverer {
         )))
     }
 
-    /// Posts one change. The error is what the list of webhooks shows.
-    async fn send(&self, webhook: &Webhook, change: &FeedChange) -> Result<(), String> {
+    /// Posts one change.
+    async fn send(&self, webhook: &Webhook, change: &FeedChange) -> Result<(), Failure> {
         // The setting may have changed since the webhook was made.
         allowed_address(&self.config, &webhook.url).map_err(|error| error.message)?;
         let (headers, body) = event::signed(webhook, change);
         let sent = match self.http.notify(&webhook.url, headers, body).await {
-            Ok(status) if status.is_success() => Ok(()),
-            Ok(status) if status.is_redirection() => Err(format!(
-                "It answered {status}, and redirects are not followed"
-            )),
-            Ok(status) => Err(format!("It answered {status}")),
-            Err(cause) => Err(format!("It did not answer: {cause}")),
+            Ok((status, _)) if status.is_success() => Ok(()),
+            Ok((status, headers)) => Err(Failure::of_answer(status, &headers)),
+            Err(cause) => Err(format!("It did not answer: {cause}").into()),
         };
         METRICS
             .webhook_deliveries

@@ -7,6 +7,7 @@
 pub mod cli;
 mod delivery;
 mod event;
+mod failure;
 mod feed;
 mod tail;
 pub mod types;
@@ -64,6 +65,15 @@ endpoints! {
         gives: OK WebhookSecret,
         handler: |service, request, body|
             service.set_webhook(request.call, &request.name()?, body),
+    }
+
+    /// Have a webhook that is failing or stopped tried again now. For its owner, or with `MANAGE` on
+    /// the workspace.
+    RetryWebhook {
+        route: Post "/webhooks/{name}/retry" as "retry_webhook",
+        takes: Nothing,
+        gives: NO_CONTENT,
+        handler: |service, request, ()| service.retry_webhook(request.call, &request.name()?),
     }
 
     /// Remove a webhook. For its owner, or with `MANAGE` on the workspace.

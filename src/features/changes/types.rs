@@ -67,7 +67,11 @@ pub struct WebhookDetails {
     pub owner: String,
     /// For any but its owner, without the path and the query.
     pub url: String,
+    /// The names that its object has now.
     pub on: ObjectPath,
+    /// Whether nothing that the caller may see has those names.
+    #[serde(default)]
+    pub is_object_missing: bool,
     /// All before this has been delivered.
     pub cursor: String,
     #[schema(required)]
@@ -80,6 +84,12 @@ pub struct WebhookDetails {
     pub last_error: Option<String>,
     #[schema(required)]
     pub last_error_at: Option<Time>,
+    /// After a failure, when it is tried again.
+    #[schema(required)]
+    pub next_try_at: Option<Time>,
+    /// Whether its receiver has answered 410, so that it waits to be retried.
+    #[serde(default)]
+    pub is_stopped: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -21,13 +21,20 @@ impl ChangeService {
         self.index.refresh().await?;
         let list = |access: &Access<'_>| {
             access.audit_read(access.workspace);
-            Ok((access.caller.id, access.webhooks()))
+            let with_names = |webhook: Arc<Webhook>| {
+                let names = access.names_now(&webhook.on);
+                (webhook, names)
+            };
+            let webhooks: Vec<_> = access.webhooks().into_iter().map(with_names).collect();
+            Ok((access.caller.id, webhooks))
         };
         let (caller, webhooks) = self.authorizer.read(call, list).await?;
 
         let mut progress = self.index.webhook_progress().await?;
-        let details = |webhook: Arc<Webhook>| {
+        let details = |(webhook, names): (Arc<Webhook>, Option<Vec<String>>)| {
             let progress = progress.remove(&webhook.id)?;
+            let is_stopped = progress.is_stopped();
+            let is_waiting = progress.failures > 0 && !progress.is_sending && !is_stopped;
             let (last_error_at, last_error) = progress
                 .last_error
                 .map(|(at, text)| (at.into(), text))
@@ -43,7 +50,8 @@ impl ChangeService {
                 name: webhook.name.to_string(),
                 owner: webhook.owner.name.to_string(),
                 url: url.to_owned(),
-                on: webhook.on.names.clone().into(),
+                is_object_missing: names.is_none(),
+                on: names.unwrap_or_else(|| webhook.on.names.clone()).into(),
                 cursor: progress.cursor.to_string(),
                 last_delivery: progress.delivered_at.map(Into::into),
                 lag_seconds: progress.waiting_since.map_or(0, |since| {
@@ -52,6 +60,8 @@ impl ChangeService {
                 failures: progress.failures,
                 last_error,
                 last_error_at,
+                next_try_at: is_waiting.then(|| progress.not_before.max(Millis::now()).into()),
+                is_stopped,
             })
         };
         Ok(WebhookList {
@@ -69,7 +79,7 @@ impl ChangeService {
         call.audit_intent([Verb::SetWebhook.alone().to(name)]);
         let name = Name::new(name)?;
         self.authorizer
-            .read(call, |access| access.watch(&request.on, false))
+            .read(call, |access| access.watch_for_webhook(&request.on))
             .await?;
         let url = allowed_address(&self.config, &request.url)?;
         let start = self.start_cursor(request.after.as_deref()).await?;
@@ -84,7 +94,7 @@ impl ChangeService {
                 id: Webhook::id_of(access.workspace.id, &name),
                 name: name.clone(),
                 owner: call.caller_to_store(access, old.map(|old| &old.owner)),
-                on: access.watch(&request.on, false)?,
+                on: access.watch_for_webhook(&request.on)?,
                 url: url.to_string(),
                 key: old.map_or_else(
                     || secrets::random().expose().to_owned(),
@@ -108,16 +118,17 @@ impl ChangeService {
     pub(super) async fn remove_webhook(&self, call: &Call, name: &str) -> Result<()> {
         call.audit_intent([Verb::RemoveWebhook.alone().was(name)]);
         let plan = |access: &Access<'_>| {
-            let found = access
-                .webhook_named(&Name::new(name)?)
-                .filter(|webhook| access.may_see_webhook(webhook));
-            let webhook = found.ok_or_else(|| {
-                ErrorKind::NotFound.with(format!("Webhook does not exist: {name}"))
-            })?;
-            access.audit_read(access.workspace);
+            let webhook = find_webhook(access, name)?;
             Ok((vec![RecordWrite::RemoveWebhook(webhook.id)], ()))
         };
         self.authorizer.change(call, plan).await
+    }
+
+    pub(super) async fn retry_webhook(&self, call: &Call, name: &str) -> Result<()> {
+        self.index.refresh().await?;
+        let find = |access: &Access<'_>| Ok(find_webhook(access, name)?.id);
+        let webhook = self.authorizer.read(call, find).await?;
+        self.index.retry_webhook(webhook).await
     }
 
     /// Returns the cursor from which a webhook goes on: the one that was given, or the feed's end.
@@ -129,6 +140,16 @@ impl ChangeService {
         self.feed.follower.catch_up().await?;
         self.index.feed_end().await
     }
+}
+
+fn find_webhook<'a>(access: &Access<'a>, name: &str) -> Result<&'a Arc<Webhook>> {
+    let found = access
+        .webhook_named(&Name::new(name)?)
+        .filter(|webhook| access.may_see_webhook(webhook));
+    let webhook =
+        found.ok_or_else(|| ErrorKind::NotFound.with(format!("Webhook does not exist: {name}")))?;
+    access.audit_read(access.workspace);
+    Ok(webhook)
 }
 
 /// Reads a webhook's URL, and refuses one that is not under an address in `webhooks.allow`.
