@@ -4,7 +4,18 @@
 /** @import * as Api from "./types/api.js" */
 /** @import { RequestOptions } from "./session.js" */
 
-import { messageOf, renew, request, requireSession, session, signOut, statusOf, workspacePath } from "./session.js";
+import {
+  beginSignIn,
+  messageOf,
+  NoAnswer,
+  renew,
+  request,
+  requireSession,
+  session,
+  signOut,
+  statusOf,
+  workspacePath,
+} from "./session.js";
 
 /**
  * An object's details, with a test for the caller's privileges on it.
@@ -53,6 +64,29 @@ export async function getObject(on) {
   return { ...object, may: (privilege) => object.privileges.includes(privilege) };
 }
 
+let isLeavingForIssuer = false;
+addEventListener("pagehide", () => {
+  isLeavingForIssuer = false;
+});
+
+/**
+ * Goes to the issuer for a new token, once for all the requests that find the old one expired. A
+ * second sign-in would take the place of the first while that is under way.
+ * @param {string} issuer
+ */
+async function signInAgain(issuer) {
+  if (isLeavingForIssuer) {
+    return;
+  }
+  isLeavingForIssuer = true;
+  try {
+    await beginSignIn(issuer);
+  } catch (error) {
+    isLeavingForIssuer = false;
+    throw error;
+  }
+}
+
 /**
  * Sends a request with the session's token. After a 401 it renews the token and tries once more, or
  * else signs out.
@@ -78,7 +112,9 @@ async function call(path, options = {}, mayRenew = true) {
       }
       return call(path, options, false);
     }
-    if (isCurrentToken) {
+    if (isCurrentToken && session?.issuer && session.getsNoToken) {
+      await signInAgain(session.issuer);
+    } else if (isCurrentToken) {
       signOut(`You have been signed out. ${messageOf(error)}`);
     }
     throw error;
@@ -120,6 +156,17 @@ export function get(path, ...parameters) {
 }
 
 /**
+ * Reads the feed after a cursor, and waits for it to go on if it has nothing yet.
+ * @param {string} after
+ * @param {number} wait In seconds.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Api.ChangeList>}
+ */
+export function waitForChanges(after, wait, signal) {
+  return call(expand("/changes", { after, wait, limit: 1000 }), { signal });
+}
+
+/**
  * Asks for a change, as in
  * `send("PUT", "/groups/{name}", { params: { name }, body: { members } })`. Whatever the outcome,
  * it then fires `changed`, since the sidebar may be out of date.
@@ -134,6 +181,11 @@ export async function send(method, path, { params, body, target }) {
   const headers = target?.id ? { "x-icefront-object-id": target.id } : undefined;
   try {
     return await call(expand(path, params), { method, json: body, headers });
+  } catch (error) {
+    if (error instanceof NoAnswer) {
+      throw new Error(`${error.message} This may or may not have been done.`);
+    }
+    throw error;
   } finally {
     dispatchEvent(new Event("changed"));
   }

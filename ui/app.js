@@ -4,10 +4,12 @@
 
 import { loadCaller, me } from "./api.js";
 import { auditPage } from "./audit.js";
+import { mountPage } from "./branches.js";
 import { webhooksPage } from "./changes.js";
 import { fill, h, required } from "./dom.js";
 import { closeDialogs } from "./forms.js";
 import { Frame } from "./frame.js";
+import { catchUp, follow, followFeed, live, stopFollowingFeed } from "./live.js";
 import { objectPage } from "./object.js";
 import { operationPage } from "./operation.js";
 import { currentRoute } from "./paths.js";
@@ -15,11 +17,21 @@ import { peoplePage } from "./people.js";
 import { principalPage } from "./principal.js";
 import { droppedPage, unsettledPage } from "./records.js";
 import { resourcesPage } from "./resources.js";
-import { finishSignIn, messageOf, resume, session, signIn, signOut, suspend } from "./session.js";
+import {
+  beginSignIn,
+  finishSignIn,
+  messageOf,
+  openSession,
+  resume,
+  session,
+  signIn,
+  signOut,
+  suspend,
+} from "./session.js";
 import { sharesPage } from "./shares.js";
 import { signInPage } from "./sign-in.js";
 import { usagePage } from "./usage.js";
-import { button, formatTime, loading, notice, toast } from "./widgets.js";
+import { button, formatTime, notice, toast } from "./widgets.js";
 
 /**
  * The pages, by the first part of their address. Any other address is an object's.
@@ -28,14 +40,21 @@ import { button, formatTime, loading, notice, toast } from "./widgets.js";
 const PAGES = {
   people: { title: "Principals and groups", icon: "group", render: peoplePage, forManagers: true },
   audit: { title: "Audit", icon: "audit", render: auditPage },
-  usage: { title: "Usage", icon: "usage", render: usagePage },
+  usage: { title: "Usage", icon: "usage", render: usagePage, followsFeed: true },
   shares: { title: "Shares", icon: "share", render: sharesPage },
   storage: { title: "Storage and connections", icon: "connection", render: resourcesPage },
-  dropped: { title: "Dropped tables", icon: "dropped", render: droppedPage },
-  unsettled: { title: "Unsettled commits", icon: "unsettled", render: unsettledPage, forManagers: true },
-  webhooks: { title: "Webhooks", icon: "webhook", render: webhooksPage },
-  operation: { title: "Operation", render: operationPage },
+  dropped: { title: "Dropped tables", icon: "dropped", render: droppedPage, followsFeed: true },
+  unsettled: {
+    title: "Unsettled commits",
+    icon: "unsettled",
+    render: unsettledPage,
+    followsFeed: true,
+    forManagers: true,
+  },
+  webhooks: { title: "Webhooks", icon: "webhook", render: webhooksPage, followsFeed: true },
+  operation: { title: "Operation", render: operationPage, followsFeed: true },
   principal: { render: principalPage },
+  at: { render: mountPage, followsFeed: true },
 };
 
 const app = required(document.getElementById("app"));
@@ -55,7 +74,11 @@ function showPage(frame) {
   document.title = `${page?.title ?? route.on.at(-1) ?? me.workspace} · icefront`;
   if (page) {
     const heading = page.title && h("h1", {}, page.title);
-    frame.show([heading, loading((reload) => page.render(reload, route))], route.page, null);
+    const content = live(
+      (reload) => page.render(reload, route),
+      () => Boolean(page.followsFeed),
+    );
+    frame.show([heading, content], route.page, null);
   } else {
     frame.show(objectPage(route.on, route.query), route.page, route.on);
   }
@@ -67,6 +90,7 @@ function showPage(frame) {
  */
 async function showSignIn(reason) {
   frame = undefined;
+  stopFollowingFeed();
   document.title = "Sign in · icefront";
   closeDialogs();
   fill(required(document.getElementById("toasts")));
@@ -107,8 +131,13 @@ async function start() {
     return showSignIn(null);
   }
   try {
-    await loadCaller();
+    await Promise.all([loadCaller(), followFeed()]);
     frame = new Frame(PAGES, start);
+    follow(
+      frame.element,
+      (cause) => cause !== "own" && frame?.refresh(),
+      (change) => change.type !== "commit",
+    );
     fill(app, frame.element);
     showPage(frame);
     frame.focus();
@@ -139,6 +168,7 @@ addEventListener("unconfirmed", (event) =>
 // has signed out.
 addEventListener("pagehide", () => {
   suspend();
+  stopFollowingFeed();
   frame = undefined;
   closeDialogs();
   fill(app);
@@ -151,8 +181,19 @@ addEventListener("pageshow", (event) => {
 });
 addEventListener("changed", () => frame?.refresh());
 // Others change things too, most often while this tab is in the background.
-addEventListener("focus", () => {
-  document.querySelector(".object-top")?.dispatchEvent(new Event("recheck"));
-  frame?.refresh();
+addEventListener("focus", catchUp);
+// A browser has few connections to one server, so a tab that is not shown holds none.
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) {
+    stopFollowingFeed();
+  } else if (frame) {
+    followFeed().then(catchUp);
+  }
 });
-start();
+
+const issuerOfCopy = openSession();
+if (issuerOfCopy) {
+  beginSignIn(issuerOfCopy).catch((error) => showSignIn(messageOf(error)));
+} else {
+  start();
+}

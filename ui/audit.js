@@ -4,14 +4,12 @@
 /** @import { CatalogObject } from "./api.js" */
 /** @import { Attributes } from "./dom.js" */
 /** @import { FormValues } from "./forms.js" */
-/** @import { Route } from "./paths.js" */
 /** @import { Columns, Pager } from "./tables.js" */
-/** @import { Reload } from "./widgets.js" */
 
 import { get, managesWorkspace, me } from "./api.js";
 import { fill, h } from "./dom.js";
 import { checkbox, dropdown, field, form, valuesOf } from "./forms.js";
-import { dotted, parseDotted } from "./paths.js";
+import { currentRoute, dotted, parseDotted } from "./paths.js";
 import { principalSuggestions } from "./people.js";
 import { newestFirst, pagedTable } from "./tables.js";
 import { badge, button, empty, forManagers, formatCount, loading, muted, objectLink, time, toast } from "./widgets.js";
@@ -188,6 +186,15 @@ function toUtc(text) {
 }
 
 /**
+ * Writes a time as a field for a local time takes it.
+ * @param {string | undefined} text
+ */
+function toLocal(text) {
+  const at = new Date(text ?? "");
+  return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 19);
+}
+
+/**
  * Turns the values of the filters into the gateway's query.
  * @param {FormValues} filters
  * @returns {EventQuery}
@@ -233,8 +240,8 @@ function filterFields(initial) {
     h(
       "div",
       { class: "range" },
-      text("From", "since", { type: "datetime-local" }),
-      text("Before", "until", { type: "datetime-local" }),
+      text("From", "since", { type: "datetime-local", step: 1, value: toLocal(initial.since) }),
+      text("Before", "until", { type: "datetime-local", step: 1, value: toLocal(initial.until) }),
     ),
     h(
       "div",
@@ -258,16 +265,17 @@ function filteredEvents(filters) {
 }
 
 /**
- * The page of the whole audit. Its filters are in the address, so that a link keeps them.
- * @param {Reload} _reload
- * @param {Route} route
+ * The page of the whole audit. Its filters are in the address, so that a link keeps them. Its times
+ * are in UTC there, and mean the same in any time zone.
  */
-export async function auditPage(_reload, route) {
-  const initial = Object.fromEntries(new URLSearchParams(route.query));
+export async function auditPage() {
+  const initial = Object.fromEntries(new URLSearchParams(currentRoute().query));
   const results = h("div");
   /** @param {FormValues} filters */
   const applyFilters = (filters) => {
-    const filled = Object.entries(filters).filter(([, value]) => value);
+    const { since, until } = filters;
+    const inUtc = { ...filters, since: since && toUtc(since), until: until && toUtc(until) };
+    const filled = Object.entries(inUtc).filter(([, value]) => value);
     history.replaceState(null, "", `#/audit?${new URLSearchParams(filled)}`);
     const events = loading(() => filteredEvents(filters));
     fill(results, events);

@@ -5,14 +5,14 @@
 /** @import { Columns } from "./tables.js" */
 /** @import { Reload } from "./widgets.js" */
 
-import { get, send } from "./api.js";
+import { get, me, send } from "./api.js";
 import { h } from "./dom.js";
 import { confirmDialog, field, formDialog } from "./forms.js";
 import { operationLink } from "./operation.js";
 import { dotted } from "./paths.js";
 import { showSecret } from "./secrets.js";
 import { table } from "./tables.js";
-import { badge, button, empty, mono, muted, objectLink, snapshotId, time, toast } from "./widgets.js";
+import { badge, button, buttonRow, empty, mono, muted, objectLink, snapshotId, time, toast } from "./widgets.js";
 
 const MAX_CHANGES = 50;
 
@@ -85,6 +85,49 @@ function askToRemoveWebhook(webhook, reload) {
 }
 
 /**
+ * @param {Api.WebhookDetails} webhook
+ * @param {Reload} reload
+ */
+function askToChangeWebhook(webhook, reload) {
+  const { name, on } = webhook;
+  const fields = [
+    h("p", {}, "It keeps its secret, and goes on from where it is."),
+    field("Address", "url", { type: "url", value: webhook.url }),
+  ];
+  formDialog(`Change the webhook ${name}`, fields, "Save", async ({ url }) => {
+    const { webhooks } = await get("/webhooks");
+    if (!webhooks.some(({ id }) => id === webhook.id)) {
+      throw new Error(`The webhook ${name} has been removed meanwhile.`);
+    }
+    await send("PUT", "/webhooks/{name}", { params: { name }, body: { url, on } });
+    toast(`Changed the webhook ${name}.`);
+    await reload();
+  });
+}
+
+/**
+ * @param {Api.WebhookDetails} webhook
+ * @param {Reload} reload
+ */
+async function retry({ name }, reload) {
+  await send("POST", "/webhooks/{name}/retry", { params: { name } });
+  toast(`The webhook ${name} is tried again now.`);
+  await reload();
+}
+
+/** @param {Api.WebhookDetails} webhook */
+function stateCell({ failures, last_error, next_try_at, is_stopped }) {
+  if (!failures) {
+    return badge("ok");
+  }
+  return [
+    badge(is_stopped ? "stopped" : "failing"),
+    h("div", {}, muted(last_error)),
+    next_try_at && h("div", {}, muted(["Next try: ", time(next_try_at)])),
+  ];
+}
+
+/**
  * The page of webhooks, with the state of each one's deliveries.
  * @param {Reload} reload
  */
@@ -94,14 +137,16 @@ export async function webhooksPage(reload) {
   const columns = {
     Name: (webhook) => [h("strong", {}, webhook.name), h("div", {}, mono(webhook.url))],
     Owner: (webhook) => webhook.owner,
-    Watches: (webhook) => objectLink(webhook.on),
+    Watches: ({ on, is_object_missing }) => (is_object_missing ? [dotted(on), " ", badge("missing")] : objectLink(on)),
     "Last delivery": (webhook) => webhook.last_delivery && time(webhook.last_delivery),
     "Lag#": (webhook) => `${webhook.lag_seconds} s`,
-    State: ({ failures, last_error }) => [
-      badge(failures ? "failing" : "ok"),
-      failures > 0 && h("div", {}, muted(last_error)),
-    ],
-    "#": (webhook) => button("Remove", () => askToRemoveWebhook(webhook, reload)),
+    State: stateCell,
+    "#": (webhook) =>
+      buttonRow(
+        webhook.failures > 0 && button("Retry now", () => retry(webhook, reload)),
+        webhook.owner === me.name && button("Change", () => askToChangeWebhook(webhook, reload)),
+        button("Remove", () => askToRemoveWebhook(webhook, reload)),
+      ),
   };
   const none = empty("No webhooks", h("p", {}, "Add one on the Changes tab of a table or a schema."));
   return [webhooks.length ? table(webhooks, columns) : none, button("Refresh", reload)];

@@ -2,12 +2,13 @@
 
 /** @import { Attributes, Content } from "./dom.js" */
 
-import { fill, find, h, required } from "./dom.js";
+import { fill, find, findAll, h, required } from "./dom.js";
+import { noteFocus } from "./place.js";
 import { messageOf, statusOf } from "./session.js";
 import { button, toast } from "./widgets.js";
 
 /**
- * A form's values by their fields' names, trimmed. A disabled field and an unticked checkbox have
+ * A form's values by their fields' names, trimmed unless a field has `data-exact`. A disabled field and an unticked checkbox have
  * none.
  * @typedef {Record<string, string>} FormValues
  */
@@ -54,6 +55,46 @@ export function controlOf(label) {
 }
 
 /**
+ * A field for a column's name, in which a space at either end counts.
+ * @param {string} label
+ * @param {string} name
+ * @param {string | null} [value]
+ */
+export function columnField(label, name, value) {
+  return field(label, name, { value, "data-exact": true });
+}
+
+/** @type {Record<string, number>} */
+const MINUTES_PER_UNIT = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
+
+/**
+ * A field named `duration`, for how long something is to last.
+ * @param {string} label
+ */
+export function durationField(label) {
+  return field(label, "duration", { required: false, placeholder: "no end, or 30m, 12h, 7d" });
+}
+
+/**
+ * Returns when something ends that lasts for a duration such as `7d`. With an empty duration, it has
+ * no end.
+ * @param {string} duration
+ */
+export function expiryAfter(duration) {
+  if (!duration) {
+    return undefined;
+  }
+  const match = duration.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/);
+  const end = match && new Date(Date.now() + Number(match[1]) * MINUTES_PER_UNIT[match[2]] * 60_000);
+  // RFC 3339 has four digits for the year. A date that overflows has the year NaN, which fails this
+  // test too.
+  if (end && end.getUTCFullYear() <= 9999) {
+    return end.toISOString();
+  }
+  throw new Error("Write how long it lasts as 30m, 12h, 7d or 2w, or leave that empty.");
+}
+
+/**
  * Splits the names in a field that has commas between them.
  * @param {string} text
  */
@@ -70,7 +111,11 @@ export function splitNames(text) {
  * @returns {FormValues}
  */
 export function valuesOf(form) {
-  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value).trim()]));
+  const exact = findAll(form, "[data-exact]").map((control) => control.getAttribute("name"));
+  const entries = [...new FormData(form)];
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, exact.includes(name) ? `${value}` : `${value}`.trim()]),
+  );
 }
 
 /**
@@ -95,6 +140,12 @@ export function form(fields, submitLabel, submit, ...otherButtons) {
       await submit(valuesOf(element));
     } catch (error) {
       fill(problem, messageOf(error));
+      // The form may have been drawn again meanwhile.
+      if (problem.isConnected) {
+        problem.scrollIntoView({ block: "nearest" });
+      } else {
+        toast(messageOf(error), "bad");
+      }
     }
     element.ariaBusy = null;
   });
@@ -161,11 +212,14 @@ function openDialog(title, body) {
  * @param {(values: FormValues) => unknown} submit
  */
 export function formDialog(title, fields, submitLabel, submit) {
+  const restoreFocus = noteFocus(document.querySelector("main") ?? document.body);
   /** @param {FormValues} values */
   const submitAndClose = async (values) => {
     await submit(values);
     dialog.close();
-    focusMain();
+    if (!restoreFocus()) {
+      focusMain();
+    }
   };
   const cancel = button("Cancel", () => dialog.close());
   const dialog = openDialog(title, form(fields, submitLabel, submitAndClose, cancel));

@@ -21,6 +21,7 @@ import { button, toast } from "./widgets.js";
  * @property {string} [title] Its heading. A page with none draws its own.
  * @property {IconName} [icon] Its icon in the sidebar. A page with none has no link there.
  * @property {boolean} [forManagers] Whether only managers of the workspace see that link.
+ * @property {boolean} [followsFeed] Whether a change to a table may change it.
  */
 
 const THEME_KEY = "icefront.theme";

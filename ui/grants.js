@@ -8,13 +8,14 @@
 
 import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h } from "./dom.js";
-import { confirmDialog, dropdown, field, form, splitNames } from "./forms.js";
+import { confirmDialog, dropdown, durationField, expiryAfter, field, form, formDialog, splitNames } from "./forms.js";
 import { explanation, holdersSection } from "./holders.js";
 import { command, dotted, objectHref } from "./paths.js";
 import { principalSuggestions } from "./people.js";
 import { inPages, pagedTable, table } from "./tables.js";
 import {
   button,
+  buttonRow,
   codeBlock,
   deadline,
   empty,
@@ -35,8 +36,6 @@ import {
  * @typedef {(principal: string, privilege: string, groups?: string[]) => void} Explain
  */
 
-/** @type {Record<string, number>} */
-const MINUTES_PER_UNIT = { m: 1, h: 60, d: 24 * 60, w: 7 * 24 * 60 };
 const ROLES = ["viewer", "editor", "admin"];
 /** The roles and privileges that only a manager of the workspace may grant. */
 const RESTRICTED = ["admin", "TABLE_REGISTER"];
@@ -95,36 +94,22 @@ function ownPrivileges(object, explain) {
 }
 
 /**
- * Returns when a grant ends that lasts for a duration such as `7d`. With an empty duration, it has
- * no end.
- * @param {string} duration
- */
-function expiryAfter(duration) {
-  if (!duration) {
-    return undefined;
-  }
-  const match = duration.match(/^(\d+) *(m|h|d|w)(?:in|inutes?|ours?|ays?|eeks?)?$/);
-  const end = match && new Date(Date.now() + Number(match[1]) * MINUTES_PER_UNIT[match[2]] * 60_000);
-  // RFC 3339 has four digits for the year. A date that overflows has the year NaN, which fails this
-  // test too.
-  if (end && end.getUTCFullYear() <= 9999) {
-    return end.toISOString();
-  }
-  throw new Error("Write how long it lasts as 30m, 12h, 7d or 2w, or leave that empty.");
-}
-
-/**
  * @param {CatalogObject} object
  * @param {Api.NamedGrant} grant
  * @param {Reload} reload
  */
 function askToRevoke(object, grant, reload) {
   const title = `Revoke ${grant.privilege} from ${grant.principal}?`;
-  confirmDialog(title, `On the ${object.kind} ${object.name}.`, "Revoke", async () => {
-    await send("DELETE", "/grants", { body: grant, target: object });
-    toast(`Revoked ${grant.privilege} from ${grant.principal}.`);
-    reload();
-  });
+  confirmDialog(
+    title,
+    `On the ${object.kind} ${object.name}${["workspace", "catalog", "schema"].includes(object.kind) ? ", and on all that is in it" : ""}.`,
+    "Revoke",
+    async () => {
+      await send("DELETE", "/grants", { body: grant, target: object });
+      toast(`Revoked ${grant.privilege} from ${grant.principal}.`);
+      reload();
+    },
+  );
 }
 
 /**
@@ -147,9 +132,56 @@ function grantTable(object, grants, reload) {
     Ends: (grant) => grant.expires_at && deadline(grant.expires_at),
     "Given by": ({ granted_by, granted_at }) =>
       granted_by && [granted_by, granted_at && h("div", { class: "muted" }, time(granted_at))],
-    "#": (grant) => isDirect(grant) && button("Revoke", () => askToRevoke(object, grant, reload)),
+    "#": (grant) =>
+      isDirect(grant) &&
+      buttonRow(
+        button("Set the end", () => askToChangeEnd(object, grant, reload)),
+        button("Revoke", () => askToRevoke(object, grant, reload)),
+      ),
   };
   return pagedTable(inPages(grants), columns, empty("No grants"));
+}
+
+/**
+ * Gives a grant, or gives it another end, and says what was stored.
+ * @param {CatalogObject} object
+ * @param {FormValues} values
+ */
+async function give(object, { principal, privilege, duration }) {
+  const { on } = object;
+  const expires_at = expiryAfter(duration);
+  await send("POST", "/grants", { body: { on, principal, privilege, expires_at }, target: object });
+  // The stored grant ends no later than the giver's own MANAGE, whatever was asked for.
+  const listed = await get("/grants", { on }).catch(() => undefined);
+  const stored = listed?.grants.find(
+    (grant) =>
+      grant.on.length === on.length &&
+      grant.privilege === privilege &&
+      grant.principal.toLowerCase() === principal.toLowerCase(),
+  );
+  if (stored?.warning) {
+    toast(`The grant is stored, but ${stored.warning}.`, "warn");
+  } else {
+    const until = stored?.expires_at ? ` until ${formatTime(stored.expires_at)}` : "";
+    toast(`Granted ${privilege} to ${principal}${until}.`);
+  }
+}
+
+/**
+ * @param {CatalogObject} object
+ * @param {Api.NamedGrant} grant
+ * @param {Reload} reload
+ */
+function askToChangeEnd(object, { principal, privilege }, reload) {
+  formDialog(
+    `The end of ${principal}'s ${privilege}`,
+    durationField("From now, it lasts"),
+    "Save",
+    async ({ duration }) => {
+      await give(object, { principal, privilege, duration });
+      await reload();
+    },
+  );
 }
 
 /**
@@ -158,32 +190,17 @@ function grantTable(object, grants, reload) {
  * @param {Reload} reload
  */
 function grantForm(object, reload) {
-  const { on } = object;
   /** @param {FormValues} values */
-  const submit = async ({ principal, privilege, duration }) => {
-    const expires_at = expiryAfter(duration);
-    await send("POST", "/grants", { body: { on, principal, privilege, expires_at }, target: object });
-    // The stored grant ends no later than the giver's own MANAGE, whatever was asked for.
-    const { grants } = await get("/grants", { on });
-    const stored = grants.find(
-      (grant) =>
-        grant.on.length === on.length &&
-        grant.privilege === privilege &&
-        grant.principal.toLowerCase() === principal.toLowerCase(),
-    );
-    if (stored?.warning) {
-      toast(`The grant is stored, but ${stored.warning}.`, "warn");
-    } else {
-      const until = stored?.expires_at ? ` until ${formatTime(stored.expires_at)}` : "";
-      toast(`Granted ${privilege} to ${principal}${until}.`);
-    }
+  const submit = async (values) => {
+    await give(object, values);
     await reload();
   };
-  const grantable = [...ROLES, ...PRIVILEGES].filter((name) => managesWorkspace() || !RESTRICTED.includes(name));
+  const roles = object.kind === "workspace" ? [...ROLES, "policy-reader"] : ROLES;
+  const grantable = [...roles, ...PRIVILEGES].filter((name) => managesWorkspace() || !RESTRICTED.includes(name));
   const fields = [
     field("To", "principal", { list: "principals" }),
     dropdown("Role or privilege", "privilege", grantable),
-    field("For", "duration", { required: false, placeholder: "no end, or 30m, 12h, 7d" }),
+    durationField("For"),
   ];
   return form(fields, "Grant", submit);
 }

@@ -18,6 +18,7 @@ import {
   muted,
   notice,
   objectLink,
+  reachOf,
   section,
   time,
   toast,
@@ -129,7 +130,7 @@ function askToSet(object, nearest, reload) {
     field("Keep snapshots for", "keep", { value: nearest?.keep ?? "7days" }),
     field("Keep at least this many", "min_snapshots", { type: "number", min: 1, value: nearest?.min_snapshots ?? 20 }),
     dropdown("Orphan files", "orphans", ["report", "delete"], nearest?.orphans),
-    h("p", {}, EXPIRY_WARNING),
+    h("p", {}, `It holds for ${reachOf(object.on)}. ${EXPIRY_WARNING}`),
   ];
   formDialog(`Keep ${object.name} healthy`, fields, "Save", async ({ keep, min_snapshots, orphans }) => {
     /** @type {Api.NewSetting} */
@@ -150,7 +151,7 @@ function askToSet(object, nearest, reload) {
  * @param {Reload} reload
  */
 function askToRemove(object, reload) {
-  const warning = "A setting further up counts in its place. If there is none, maintenance stops.";
+  const warning = `This takes it from ${reachOf(object.on)}. A setting further up counts in its place. If there is none, maintenance stops.`;
   confirmDialog(`Remove the setting on ${object.name}?`, warning, "Remove", async () => {
     await send("DELETE", "/maintenance", { body: { on: object.on }, target: object });
     await reload();

@@ -104,7 +104,7 @@ const SNAPSHOT_COLUMNS = {
     snapshotId(snapshot.snapshot_id),
     " ",
     snapshot.current && badge("current"),
-    !snapshot.on_main && badge("not on main"),
+    snapshot.on_main === false && badge("not on main"),
     h("div", { class: "muted" }, time(snapshot.at)),
   ],
   Change: (snapshot) => snapshot.change,

@@ -6,6 +6,7 @@
 import { get, me } from "./api.js";
 import { fill, h } from "./dom.js";
 import { controlOf, dropdown } from "./forms.js";
+import { restrictionTable } from "./restrictions.js";
 import { ruleTable } from "./rules.js";
 import { inPages, pagedTable, table } from "./tables.js";
 import {
@@ -55,6 +56,7 @@ const HOLDER_COLUMNS = {
   Who: (holder) => [
     principalLink(holder.principal, holder.kind),
     holder.disabled && [" ", badge("disabled")],
+    holder.restricted && [" ", badge("restricted")],
     isIssuerGroup(holder) && h("div", {}, muted("all whom the issuer puts in it")),
   ],
   Why: ({ principal, because }) =>
@@ -139,7 +141,7 @@ async function issuerGroupsHolding(on, principal, privilege) {
  */
 export async function explanation(on, principal, privilege, groups = []) {
   const answer = await get("/explain", { on, principal, privilege, group: groups });
-  const { allowed, disabled, needs_operation, because, missing, rules = [] } = answer;
+  const { allowed, disabled, needs_operation, because, missing, rules = [], restrictions = [] } = answer;
   const holdingGroups = allowed || disabled ? [] : await issuerGroupsHolding(on, principal, privilege);
   const possibleGroups = holdingGroups.filter((group) => !groups.includes(group));
   const verdict = possibleGroups.length
@@ -161,6 +163,10 @@ export async function explanation(on, principal, privilege, groups = []) {
     rules.length > 0 && [
       h("p", {}, "These rules reach it:"),
       ruleTable(rules, { Binds: (rule) => (rule.binds ? "yes" : "no") }),
+    ],
+    restrictions.length > 0 && [
+      h("p", {}, "These restrictions reach it. One that binds leaves a copy to read, and nothing to write:"),
+      restrictionTable(restrictions, { Binds: ({ binds }) => (binds ? "yes" : "no") }),
     ],
     needs_operation &&
       h("p", {}, "It reads and writes only under an open operation, so this goes by those that are open now."),

@@ -1,4 +1,4 @@
-// Jobs of maintenance: what they would do, how far they are, and what they did.
+// Jobs: what they would do, how far they are, and what they did.
 
 /** @import * as Api from "./types/api.js" */
 /** @import { Columns, Pager } from "./tables.js" */
@@ -26,8 +26,10 @@ function sentences(report, isPlan) {
   const into = ` (${formatSize(report.bytes_compacted)}) into ${formatCount(report.files_written)}`;
   const refs = report.refs_expired ?? [];
   const until = ", until their grace has passed";
+  const branch = report.erased?.branch;
   /** @type {[count: number | undefined, planned: string, done: string, noun: string, rest?: string][]} */
   const steps = [
+    [report.erased?.rows, "Erase", "Erased", "row", branch ? ` of the branch ${branch}` : ""],
     [report.files_compacted, "Compact", "Compacted", "data file", into],
     [report.deletes_applied, "Apply", "Applied", "delete file"],
     [report.manifests_merged, "Merge", "Merged", "manifest"],
@@ -38,13 +40,17 @@ function sentences(report, isPlan) {
     [report.orphans, "Report", "Found", "orphan", ` (${formatSize(report.orphan_bytes)})`],
     [report.orphans_deleted, "Delete", "Deleted", "orphan"],
   ];
+  for (const [name, rows] of Object.entries(report.erased?.rows_elsewhere ?? {}).reverse()) {
+    steps.splice(1, 0, [rows, "Erase", "Erased", "row", ` of ${name}`]);
+  }
   const taken = steps
     .filter(([count]) => count)
     .map(([count, planned, done, noun, rest = ""]) => {
       const plural = count === 1 ? "" : "s";
       return `${isPlan ? planned : done} ${formatCount(count)} ${noun}${plural}${rest}.`;
     });
-  return [...taken, ...(report.notes ?? []), ...(report.error ? [`Failed: ${report.error}.`] : [])];
+  const unreached = (report.erased?.unreached ?? []).map((why) => `Not reached: ${why}.`);
+  return [...taken, ...(report.notes ?? []), ...unreached, ...(report.error ? [`Failed: ${report.error}.`] : [])];
 }
 
 /**
@@ -73,7 +79,7 @@ function isOpen({ status }) {
 /** @param {Api.JobDetails} job */
 function progressOf({ status, kind, progress }) {
   if (status === "queued") {
-    return muted(kind === "maintenance" ? "Waiting for a worker" : "Waiting for Spark");
+    return muted(kind.startsWith("spark-") ? "Waiting for Spark" : "Waiting for a worker");
   }
   const { tables, tables_done, files, files_done, step } = progress;
   const label = `Table ${tables_done + 1} of ${Math.max(tables, 1)}: ${step}`;
@@ -111,7 +117,10 @@ function followed(job, reload) {
  * @param {Api.JobDetails} job
  * @param {Api.ObjectPath} on
  */
-function outcomeOf({ result, error }, on) {
+function outcomeOf({ kind, result, error }, on) {
+  if (kind.endsWith("copy")) {
+    return error ? `It failed: ${error}.` : muted("It worked on a restricted copy.");
+  }
   const reports = reportList(result.tables, on, false);
   const isExplained = result.tables.some((report) => report.error);
   if (error && !(reports && isExplained)) {
@@ -141,7 +150,7 @@ export function jobTable(on, reload) {
   /** @type {Columns<Api.JobDetails>} */
   const columns = {
     Asked: (job) => [time(job.created_at), h("div", { class: "muted" }, job.on && dotted(job.on))],
-    By: (job) => principalLink(job.requested_by) ?? muted("a setting"),
+    By: (job) => principalLink(job.requested_by) ?? muted(job.kind.endsWith("copy") ? "a restriction" : "a setting"),
     Status: (job) => badge(job.status),
     Work: (job) => (isOpen(job) ? followed(job, reload) : outcomeOf(job, on)),
     "": (job) => isOpen(job) && button("Stop", () => askToCancel(job, reload)),

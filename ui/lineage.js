@@ -5,14 +5,15 @@
 /** @import { EdgePath, Vertex } from "./layers.js" */
 /** @import { Columns } from "./tables.js" */
 
-import { get } from "./api.js";
+import { get, me } from "./api.js";
 import { fill, h, icon, required, svg } from "./dom.js";
 import { controlOf, dropdown } from "./forms.js";
 import { layOut } from "./layers.js";
 import { operationLink } from "./operation.js";
 import { dotted, objectHref } from "./paths.js";
+import { baseUrl, workspacePath } from "./session.js";
 import { inPages, pagedTable } from "./tables.js";
-import { empty, formatCount, loading, muted, notice, objectLink, time } from "./widgets.js";
+import { codeBlock, empty, formatCount, loading, mono, muted, notice, objectLink, time } from "./widgets.js";
 
 // The size of a box, the gaps between boxes, and the margin around the graph, in pixels.
 const WIDTH = 186;
@@ -165,7 +166,13 @@ async function lineage(on, depth) {
   if (!edges.length) {
     return empty(
       "No lineage that you can see",
-      h("p", {}, "An edge appears when an operation reads one thing and commits to a table."),
+      h(
+        "p",
+        {},
+        "icefront sees no queries, so a job has to say what it read. Send dbt's or Spark's OpenLineage events to:",
+      ),
+      codeBlock(baseUrl + workspacePath(me.workspace, "/openlineage")),
+      h("p", {}, "Or give a job an id in the header x-carbon-operation-id, or open an operation with its inputs."),
     );
   }
   const nodesById = new Map(nodes.map((node) => [node.id, node]));
@@ -180,7 +187,7 @@ async function lineage(on, depth) {
     Product: (edge) => nodeLink(edge.to),
     "Operations#": (edge) => formatCount(edge.operations),
     "The last of them": (edge) => [
-      operationLink(edge.last_operation_id),
+      edge.is_reported ? ["The OpenLineage run ", mono(edge.last_operation_id)] : operationLink(edge.last_operation_id),
       h("div", { class: "muted" }, time(edge.last_at)),
     ],
   };

@@ -7,6 +7,7 @@
 
 import { getObject, managesWorkspace, mayCreateIn, mayRename, me, send } from "./api.js";
 import { accessTab } from "./audit.js";
+import { branchesTab } from "./branches.js";
 import { changesTab } from "./changes.js";
 import { connectTab, volumeTab } from "./connect.js";
 import { columnsTab, contentsTab } from "./contents.js";
@@ -16,8 +17,11 @@ import { grantsTab, missingGrantNotice } from "./grants.js";
 import { healthTab } from "./health.js";
 import { historyTab } from "./history.js";
 import { lineageTab } from "./lineage.js";
-import { dotted, navigate, objectHref } from "./paths.js";
+import { follow, live, refreshPage } from "./live.js";
+import { dotted, navigate, objectHref, startsWith } from "./paths.js";
+import { endOfPress, redraw } from "./place.js";
 import { qualityTab } from "./quality.js";
+import { restrictionsTab } from "./restrictions.js";
 import { rulesTab } from "./rules.js";
 import { sampleTab } from "./sample.js";
 import { nullIfNotFound } from "./session.js";
@@ -27,12 +31,14 @@ import { createChild, rename } from "./tree.js";
 import {
   badge,
   button,
+  empty,
   facts,
   formatRowCount,
   formatSize,
   formatTime,
   loading,
   mono,
+  notice,
   objectLink,
   principalLink,
   toast,
@@ -43,6 +49,8 @@ import {
  * @typedef {object} Tab
  * @property {string} title
  * @property {(object: CatalogObject, reload: Reload) => Content | Promise<Content>} render
+ * @property {(change: Api.FeedChange, object: CatalogObject) => boolean} [concerns] Says whether a
+ *   change in the feed bears on it.
  */
 
 /**
@@ -50,17 +58,19 @@ import {
  * @satisfies {Record<string, Tab>}
  */
 const TABS = {
-  contents: { title: "Contents", render: contentsTab },
-  columns: { title: "Columns", render: columnsTab },
-  sample: { title: "Sample", render: sampleTab },
+  contents: { title: "Contents", render: contentsTab, concerns: isIn },
+  columns: { title: "Columns", render: columnsTab, concerns: isIn },
+  sample: { title: "Sample", render: sampleTab, concerns: isIn },
   files: { title: "Files", render: volumeTab },
-  history: { title: "History", render: historyTab },
-  changes: { title: "Changes", render: changesTab },
+  history: { title: "History", render: historyTab, concerns: isIn },
+  changes: { title: "Changes", render: changesTab, concerns: isIn },
+  branches: { title: "Branches", render: branchesTab },
   grants: { title: "Grants", render: grantsTab },
   rules: { title: "Rules", render: rulesTab },
-  quality: { title: "Quality", render: qualityTab },
-  health: { title: "Health", render: healthTab },
-  lineage: { title: "Lineage", render: lineageTab },
+  restrictions: { title: "Restrictions", render: restrictionsTab },
+  quality: { title: "Quality", render: qualityTab, concerns: isIn },
+  health: { title: "Health", render: healthTab, concerns: isIn },
+  lineage: { title: "Lineage", render: lineageTab, concerns: () => true },
   access: { title: "Recent access", render: accessTab },
   connect: { title: "Connect", render: connectTab },
 };
@@ -69,9 +79,9 @@ const TABS = {
 
 /** @type {Record<Api.ObjectKind, TabName[]>} */
 const TABS_BY_KIND = {
-  workspace: ["contents", "changes", "grants", "rules", "health", "access"],
-  catalog: ["contents", "changes", "grants", "rules", "health", "access", "connect"],
-  schema: ["contents", "changes", "grants", "rules", "health", "access", "connect"],
+  workspace: ["contents", "changes", "grants", "rules", "restrictions", "health", "access"],
+  catalog: ["contents", "changes", "branches", "grants", "rules", "restrictions", "health", "access", "connect"],
+  schema: ["contents", "changes", "grants", "rules", "restrictions", "health", "access", "connect"],
   table: [
     "columns",
     "sample",
@@ -79,6 +89,7 @@ const TABS_BY_KIND = {
     "changes",
     "grants",
     "rules",
+    "restrictions",
     "quality",
     "health",
     "lineage",
@@ -96,6 +107,15 @@ const TABS_BY_KIND = {
 const KINDS_WITH_DATA = ["table", "view", "volume"];
 
 /**
+ * Says whether a change is to an object, or to something in it.
+ * @param {Api.FeedChange} change
+ * @param {CatalogObject} object
+ */
+function isIn({ object, from }, { on }) {
+  return startsWith(object, on) || (from != null && startsWith(from, on));
+}
+
+/**
  * The page of an object.
  * @param {Api.ObjectPath} on
  * @param {string} tab The tab to open. If the object has no such tab, its first is opened.
@@ -110,6 +130,7 @@ export function objectPage(on, tab) {
     // now.
     async function recheck() {
       const current = await getObject(on).catch(nullIfNotFound);
+      await endOfPress(header);
       if (current?.id !== object.id) {
         if (header.isConnected) {
           const message = current
@@ -120,13 +141,13 @@ export function objectPage(on, tab) {
         }
       } else if (JSON.stringify(current) !== shownJson) {
         shownJson = JSON.stringify(current);
-        fill(header, headerContent(current));
+        redraw(header, headerContent(current));
       }
       return current ?? object;
     }
 
     // A failure here shows in the next tab that is opened.
-    header.addEventListener("recheck", () => recheck().catch(() => {}));
+    follow(header, recheck, (change) => isIn(change, object));
     return [header, tabs(object, tab, recheck)];
   });
 }
@@ -141,6 +162,12 @@ function headerContent(object) {
     comment && h("p", { class: "comment" }, comment),
     tagList(object),
     objectFacts(object),
+    object.restricted &&
+      notice(
+        "info",
+        "You are restricted on this table",
+        h("p", {}, "You get a copy of what you may see, with no history or figures, and cannot write to it."),
+      ),
     lacksRead && missingGrantNotice(object, "TABLE_READ_DATA", "To read it"),
   ];
 }
@@ -202,9 +229,12 @@ function askToRename(object) {
 /** @param {CatalogObject} object */
 function askToComment(object) {
   const textField = h("label", {}, "Text", h("textarea", { name: "comment", rows: 4 }, object.comment));
-  formDialog("Comment", textField, "Save", async ({ comment }) => {
-    await send("PATCH", "/objects", { body: { on: object.on, comment }, target: object });
-    navigate();
+  const note = "has_table" in object && h("p", { class: "muted" }, "Yours hides any comment that an engine sets.");
+  formDialog("Comment", [textField, note], "Save", async ({ comment }) => {
+    if (comment !== (object.comment ?? "").trim()) {
+      await send("PATCH", "/objects", { body: { on: object.on, comment }, target: object });
+    }
+    await refreshPage();
   });
 }
 
@@ -261,14 +291,26 @@ function tabs(object, initialTab, recheck) {
     }
     /** @type {Tab} */
     const tab = TABS[name];
+    const isWithheld = ["history", "quality", "health"].includes(name);
     panel.ariaLabel = tab.title;
     let isFirstDrawing = true;
-    const region = loading(async (reload) => {
+    /** @param {Reload} reload */
+    const render = async (reload) => {
       const current = isFirstDrawing && justRead ? justRead : await recheck();
       isFirstDrawing = false;
+      if (current.restricted && isWithheld) {
+        return empty(
+          "This is not for restricted readers",
+          h("p", {}, "It would tell of rows that are hidden from you."),
+        );
+      }
       return tab.render(current, reload);
-    });
-    fill(panel, region);
+    };
+    const concerns = tab.concerns ?? (() => false);
+    fill(
+      panel,
+      live(render, (change) => concerns(change, object)),
+    );
   }
 
   /**

@@ -8,6 +8,7 @@
 import { get, send } from "./api.js";
 import { h } from "./dom.js";
 import { checkbox, formDialog, markDangerous } from "./forms.js";
+import { refreshPage } from "./live.js";
 import { dotted, navigate } from "./paths.js";
 import { nullIfNotFound } from "./session.js";
 import { table } from "./tables.js";
@@ -26,8 +27,11 @@ import {
   toast,
 } from "./widgets.js";
 
-/** @param {string} id */
-function operationHref(id) {
+/**
+ * Returns the address of an operation's page.
+ * @param {string} id
+ */
+export function operationHref(id) {
   return `#/operation/${encodeURIComponent(id)}`;
 }
 
@@ -120,6 +124,10 @@ async function askToUndo(id) {
     return;
   }
   if (!preview.tables.length && !preview.names.length) {
+    if (preview.undone_by && !preview.impossible.length) {
+      toast(`It has been undone already, by ${preview.undone_by}.`, "warn");
+      return refreshPage();
+    }
     const reasons = preview.impossible.map(({ what }) => `${what}.`).join(" ");
     toast(`There is nothing to undo. ${reasons || "No name, branch or tag has to go back."}`, "bad");
     return;
@@ -127,8 +135,8 @@ async function askToUndo(id) {
   const dialog = formDialog(`Undo ${id}?`, planFields(preview), "Undo", async ({ force, partial }) => {
     const done = await undo({ force: Boolean(force), partial: Boolean(partial), plan: preview.plan });
     toast(`Undid ${id}.`);
-    // An undo that changed nothing has no id of its own.
-    navigate(operationHref(done.id ?? id));
+    // An undo whose first answer was lost changes nothing now, and has no id of its own.
+    navigate(operationHref(done.id ?? done.undone_by ?? id));
   });
   dialog.classList.add("wide");
   markDangerous(dialog);
@@ -149,15 +157,18 @@ export async function operationPage(_reload, route) {
         "It does not exist, or you may not see its commits",
         h("p", {}, "They are for its parties, and for managers."),
       );
-  const undoButton = button("Undo", () => askToUndo(id));
+  const isUndone = Boolean(report?.undone_by) && !report?.is_partly_undone;
+  const undoButton = !isUndone && button("Undo", () => askToUndo(id));
   return [
     h(
       "div",
       { class: "title" },
       h("h2", {}, mono(id)),
       report && badge(report.status),
+      report?.undone_by && badge(isUndone ? "undone" : "partly undone"),
       h("div", { class: "buttons" }, undoButton),
     ),
+    report?.undone_by && h("p", {}, isUndone ? "Undone by " : "Partly undone by ", operationLink(report.undone_by)),
     report?.opener && operationFacts(report),
     report?.commits.length ? table(report.commits, COMMIT_COLUMNS) : none,
   ];

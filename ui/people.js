@@ -10,14 +10,26 @@ import { checkbox, controlOf, field, formDialog, splitNames } from "./forms.js";
 import { navigate, principalHref } from "./paths.js";
 import { showCredentials } from "./secrets.js";
 import { inPages, pagedTable } from "./tables.js";
-import { badge, button, empty, forManagers, formatCount, principalLink, time } from "./widgets.js";
+import {
+  badge,
+  button,
+  buttonRow,
+  commaSeparated,
+  empty,
+  forManagers,
+  formatCount,
+  principalLink,
+  section,
+  time,
+} from "./widgets.js";
 
 /**
  * The names that a field with `list="principals"` suggests. Only a manager of the workspace gets
  * any.
  */
 export async function principalSuggestions() {
-  const principals = managesWorkspace() ? (await get("/principals")).principals : [];
+  const listed = managesWorkspace() ? await get("/principals") : undefined;
+  const principals = [...(listed?.principals ?? []), ...(listed?.through_groups ?? [])];
   const options = principals.map(({ name }) => h("option", { value: name }));
   return h("datalist", { id: "principals" }, options);
 }
@@ -74,34 +86,44 @@ const PRINCIPAL_COLUMNS = {
   "Known since": (principal) => time(principal.created_at),
 };
 
-/** The page of all principals and groups. */
-export async function peoplePage() {
+/** @type {Columns<Api.SeenUser>} */
+const SEEN_COLUMNS = {
+  Name: ({ name }) => principalLink(name, "user"),
+  Through: ({ groups }) => commaSeparated(groups.map((group) => principalLink(group))),
+  "Last seen": ({ seen_at }) => time(seen_at),
+};
+
+/**
+ * The page of all principals and groups.
+ * @param {Reload} reload
+ */
+export async function peoplePage(reload) {
   if (!managesWorkspace()) {
     return forManagers("Principals and groups are for managers");
   }
-  const list = h("div");
-  const suggestions = h("div", { hidden: true });
+  const { principals, through_groups = [] } = await get("/principals");
+  const list = h("div", { class: "region" });
   const filter = field("Filter", "filter", { required: false, type: "search" });
-  /** @type {Api.PrincipalDetails[]} */
-  let principals = [];
   const draw = async () => {
     const text = controlOf(filter).value.trim().toLowerCase();
-    const matching = principals.filter(({ name }) => name.toLowerCase().includes(text));
-    fill(list, await pagedTable(inPages(matching), PRINCIPAL_COLUMNS, empty("No match")));
-  };
-  const load = async () => {
-    principals = (await get("/principals")).principals;
-    fill(suggestions, await principalSuggestions());
-    await draw();
+    /** @param {{ name: string }} one */
+    const matches = ({ name }) => name.toLowerCase().includes(text);
+    const seen = through_groups.filter(matches);
+    fill(
+      list,
+      await pagedTable(inPages(principals.filter(matches)), PRINCIPAL_COLUMNS, !seen.length && empty("No match")),
+      seen.length > 0 && section("Through their issuer's groups", await pagedTable(inPages(seen), SEEN_COLUMNS)),
+    );
   };
   filter.addEventListener("input", draw);
-  await load();
-  const buttons = h(
-    "div",
-    { class: "buttons" },
-    button("New service principal", () => askToCreatePrincipal(load)),
+  await draw();
+  const buttons = buttonRow(
+    button("New service principal", () => askToCreatePrincipal(reload)),
     button("New group", askToCreateGroup),
   );
-  const note = "An issuer's users and groups show here once they are granted to, put in a group, or own something.";
-  return [h("div", { class: "title" }, filter, buttons), list, h("p", { class: "muted" }, note), suggestions];
+  const note =
+    "An issuer's users and groups show here once they are granted to, put in a group, or own something. " +
+    "So does a user who has signed in as a member of such a group.";
+  const title = h("div", { class: "title" }, filter, buttons);
+  return [title, list, h("p", { class: "muted" }, note), await principalSuggestions()];
 }

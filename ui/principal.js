@@ -7,7 +7,7 @@
 
 import { get, managesWorkspace, me, send } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { confirmDialog, dropdown, field, form, formDialog, splitNames } from "./forms.js";
+import { checkbox, confirmDialog, dropdown, field, form, formDialog, splitNames } from "./forms.js";
 import { navigate } from "./paths.js";
 import { describeKind, principalSuggestions } from "./people.js";
 import { showCredentials } from "./secrets.js";
@@ -26,6 +26,7 @@ import {
   objectLink,
   principalLink,
   section,
+  time,
   toast,
 } from "./widgets.js";
 
@@ -78,14 +79,38 @@ function askToRotateSecret(name) {
   });
 }
 
+/**
+ * @param {Api.PrincipalDetails} principal
+ * @param {Reload} reload
+ */
+function askAboutOperations(principal, reload) {
+  const { name, require_operation } = principal;
+  const label = "It reads and writes only under an open operation, as a shared engine should";
+  formDialog(
+    `Operations of ${name}`,
+    checkbox(label, "required", { checked: require_operation }),
+    "Save",
+    async (values) => {
+      const body = { require_operation: Boolean(values.required) };
+      await send("PATCH", "/principals/{name}", { params: { name }, body, target: principal });
+      await reload();
+    },
+  );
+}
+
 /** @param {Api.PrincipalDetails} group */
 function askToDropGroup(group) {
   const { name } = group;
-  confirmDialog(`Drop ${name}?`, "Its grants go with it. This cannot be undone.", "Drop", async () => {
-    await send("DELETE", "/groups/{name}", { params: { name }, target: group });
-    toast(`Dropped ${name}.`);
-    navigate("#/people");
-  });
+  confirmDialog(
+    `Drop ${name}?`,
+    "Its members lose all that it was granted, and no rule or restriction excepts them through it any more. This cannot be undone.",
+    "Drop",
+    async () => {
+      await send("DELETE", "/groups/{name}", { params: { name }, target: group });
+      toast(`Dropped ${name}.`);
+      navigate("#/people");
+    },
+  );
 }
 
 /**
@@ -110,6 +135,7 @@ function actionButtons(principal, reload) {
     "div",
     { class: "buttons" },
     kind === "service" && button("Rotate secret", () => askToRotateSecret(name)),
+    kind === "service" && name !== me.name && button("Operations", () => askAboutOperations(principal, reload)),
     principal.disabled && button("Enable", () => setDisabled(false)),
     !principal.disabled && name !== me.name && button("Disable", askToDisable),
     principal.members && button("Drop", () => askToDropGroup(principal)),
@@ -120,7 +146,7 @@ function actionButtons(principal, reload) {
  * The objects that a principal can reach, each with the reason.
  * @param {Api.Reach} principal
  */
-async function reachTable({ name, reaches, more, disabled }) {
+async function reachTable({ name, kind, reaches, more, disabled, groups, seen_at }) {
   /** @type {Columns<Api.Reach["reaches"][number]>} */
   const columns = {
     Object: ({ on, kind }) => objectLink(on, kind),
@@ -128,9 +154,14 @@ async function reachTable({ name, reaches, more, disabled }) {
     Through: ({ principal }) => (principal === name ? muted("itself") : principalLink(principal)),
     Until: ({ expires_at }) => (expires_at ? deadline(expires_at) : muted("no end")),
   };
-  const none = empty("Nothing", h("p", {}, "Grant to it on the Grants tab of an object."));
+  const lacksGroups = kind === "user" && !groups.some((group) => group.split(":").length > 2);
+  const none = empty(
+    lacksGroups ? "Nothing by itself" : "Nothing",
+    h("p", {}, lacksGroups && "Its issuer's groups are not known. ", "Grant to it on the Grants tab of an object."),
+  );
   return [
     disabled && notice("info", "It is disabled, so none of this counts now."),
+    seen_at && h("p", { class: "muted" }, "This goes by the groups in its token of about ", time(seen_at), "."),
     await pagedTable(inPages(reaches), columns, none),
     reaches.length > 0 &&
       h("p", { class: "muted" }, "Each reaches all that is in its object.", more && " These are the first 1,000."),

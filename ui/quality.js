@@ -2,27 +2,35 @@
 
 /** @import * as Api from "./types/api.js" */
 /** @import { CatalogObject } from "./api.js" */
-/** @import { Columns } from "./tables.js" */
+/** @import { Columns, Pager } from "./tables.js" */
 
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
 import { field, form } from "./forms.js";
 import { operationLink } from "./operation.js";
-import { table } from "./tables.js";
-import { badge, empty, mono, muted, section, time } from "./widgets.js";
+import { newestFirst, pagedTable, table } from "./tables.js";
+import { badge, empty, mono, muted, notice, section, time } from "./widgets.js";
 
 const MAX_COMMITS = 30;
 
 /**
- * A table of each expectation's result on a branch or tag.
- * @param {Api.CheckResult[]} results
- * @param {string} ref
+ * Says what all the results come to.
+ * @param {Api.Quality} quality
  */
-function resultTable(results, ref) {
-  if (!results.length) {
-    const reason = ref === "main" ? "No expectation of a column has files to judge." : "It brings nothing new.";
-    return h("p", {}, muted(reason));
+function verdict({ ref, passes, results }) {
+  const hasBreach = results.some(({ outcome }) => outcome !== "passed");
+  const name = ref === "main" ? "main" : `A publish of ${ref}`;
+  if (!passes) {
+    return notice("error", ref === "main" ? "main does not pass" : `${name} would be refused`);
   }
+  return hasBreach ? notice("info", `${name} passes, with warnings`) : notice("good", `${name} passes`);
+}
+
+/**
+ * A table of each rule's result on a branch or tag.
+ * @param {Api.Quality} quality
+ */
+function resultTable({ results }) {
   return table(results, {
     Rule: (result) => h("strong", {}, result.rule),
     Expects: (result) => mono(result.expects),
@@ -41,8 +49,10 @@ async function branchSection(on) {
   /** @param {string} ref */
   const check = async (ref) => {
     fill(answer);
-    const { results } = await get("/quality", { on, ref });
-    fill(answer, resultTable(results, ref));
+    const quality = await get("/quality", { on, ref });
+    const nothing =
+      ref === "main" ? "No expectation of a column has files to judge." : `No rule has anything to judge in ${ref}.`;
+    fill(answer, quality.results.length ? [verdict(quality), resultTable(quality)] : h("p", {}, muted(nothing)));
   };
   await check("main");
   const refForm = form(field("Branch or tag", "ref", { value: "main" }), "Judge", ({ ref }) => check(ref));
@@ -68,8 +78,6 @@ function checksCell({ checks = [] }) {
  * @param {Api.ObjectPath} on
  */
 async function commitsSection(on) {
-  const { commits } = await get("/ledger", { on, limit: MAX_COMMITS });
-  const checked = commits.filter((commit) => commit.checks);
   /** @type {Columns<Api.Commit>} */
   const columns = {
     When: (commit) => time(commit.created_at),
@@ -78,7 +86,9 @@ async function commitsSection(on) {
     Status: (commit) => badge(commit.status),
     Expectations: checksCell,
   };
-  return section("Recent commits", checked.length ? table(checked, columns) : h("p", {}, muted("None was judged.")));
+  /** @type {Pager<Api.Commit>} */
+  const pager = newestFirst(async (page) => (await get("/ledger", { on, judged: true, ...page })).commits, MAX_COMMITS);
+  return section("Recent commits", await pagedTable(pager, columns, h("p", {}, muted("None was judged."))));
 }
 
 /**
@@ -87,7 +97,7 @@ async function commitsSection(on) {
  */
 export async function qualityTab({ on, may }) {
   const { rules } = await get("/rules", { on });
-  if (!rules.some((rule) => rule.kind === "expect")) {
+  if (!rules.length) {
     return empty("No expectations", h("p", {}, "A rule of the kind expect stops bad data at the commit."));
   }
   if (!may("TABLE_READ_DATA") && !may("MANAGE")) {

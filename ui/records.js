@@ -26,8 +26,11 @@ import {
 } from "./widgets.js";
 
 /** @param {Api.DroppedDataset} dropped */
-function askToUndrop({ id, dataset, schema_is_gone }) {
-  const note = `It comes back with its grants.${schema_is_gone ? " Its schema is gone, so name one that exists." : ""}`;
+function askToUndrop({ id, dataset, schema_is_gone, grants }) {
+  const what = grants
+    ? `It comes back with its ${grants === 1 ? "grant" : `${formatCount(grants)} grants`}.`
+    : "It comes back with no grant of its own. If it was rebuilt, the new table keeps those that it had.";
+  const note = [what, schema_is_gone && " Its schema is gone, so name one that exists."];
   const fields = [
     h("p", {}, note),
     field("Catalog", "catalog", { value: dataset[0] }),

@@ -8,10 +8,20 @@
 
 import { get, send } from "./api.js";
 import { h, required } from "./dom.js";
-import { confirmDialog, controlOf, dropdown, field, form, messageDialog, splitNames } from "./forms.js";
+import {
+  columnField,
+  confirmDialog,
+  controlOf,
+  dropdown,
+  field,
+  form,
+  formDialog,
+  messageDialog,
+  splitNames,
+} from "./forms.js";
 import { statusOf } from "./session.js";
 import { table } from "./tables.js";
-import { badge, button, empty, mono, muted, objectLink, section, toast } from "./widgets.js";
+import { badge, button, buttonRow, empty, mono, muted, objectLink, reachOf, section, toast } from "./widgets.js";
 
 /**
  * The kinds of rule that the form offers, each with what it promises. A rule of any other kind is
@@ -84,20 +94,21 @@ export function ruleTable(rules, extraColumns) {
 }
 
 /**
- * The fields of a new rule. Of those for parameters, only the ones that the chosen kind and check
+ * The fields of a rule. Of those for parameters, only the ones that the chosen kind and check
  * take are enabled.
+ * @param {Api.RuleDetails} [old] The rule that is being changed.
  */
-function ruleFields() {
+function ruleFields(old) {
   const kinds = KINDS.map(({ kind }) => kind);
-  const kindField = dropdown("Kind", "kind", kinds);
-  const checkField = dropdown("Check", "check", CHECKS);
+  const kindField = dropdown("Kind", "kind", kinds, old?.kind);
+  const checkField = dropdown("Check", "check", CHECKS, old?.check ?? undefined);
   const parameterFields = [
-    field("Branch or tag", "ref", { value: "main" }),
+    field("Branch or tag", "ref", { value: old?.ref ?? "main" }),
     checkField,
-    field("Column", "column"),
-    field("At least", "min", { required: false }),
-    field("At most", "max", { required: false }),
-    field("Share", "share", { placeholder: "0 to 1" }),
+    columnField("Column", "column", old?.column),
+    field("At least", "min", { required: false, value: old?.min?.toString() }),
+    field("At most", "max", { required: false, value: old?.max?.toString() }),
+    field("Share", "share", { placeholder: "0 to 1", value: old?.share?.toString() }),
   ];
   const showParameters = () => {
     const kind = controlOf(kindField).value;
@@ -113,11 +124,15 @@ function ruleFields() {
   checkField.addEventListener("change", showParameters);
   showParameters();
   return [
-    field("Name", "name"),
+    field("Name", "name", { value: old?.name, readonly: Boolean(old) }),
     kindField,
     parameterFields,
-    field("Except", "except", { required: false, placeholder: "principals, with commas between" }),
-    dropdown("Mode", "mode", MODES),
+    field("Except", "except", {
+      required: false,
+      value: old?.except?.join(", "),
+      placeholder: "principals, with commas between",
+    }),
+    dropdown("Mode", "mode", MODES, old?.mode),
   ];
 }
 
@@ -143,6 +158,46 @@ function ruleOf(on, values) {
 }
 
 /**
+ * @param {string} name
+ * @param {string[]} [warnings]
+ */
+function reportSet(name, warnings) {
+  if (warnings) {
+    messageDialog(`The rule ${name} is set, but cannot do all that it says`, warnings);
+  } else {
+    toast(`Set the rule ${name}.`);
+  }
+}
+
+/**
+ * Returns the object that a rule is on. A rule of that name may be on another by now.
+ * @param {CatalogObject} object The object whose tab lists the rule.
+ * @param {Api.RuleDetails} rule
+ */
+async function objectOf(object, { on }) {
+  return on.length === object.on.length ? object : await get("/objects", { on }).catch(() => undefined);
+}
+
+/**
+ * @param {CatalogObject} object The object whose tab lists the rule.
+ * @param {Api.RuleDetails} rule
+ * @param {Reload} reload
+ */
+function askToChangeRule(object, rule, reload) {
+  const { name, on } = rule;
+  const fields = [
+    h("p", {}, `It holds for ${reachOf(on)}, and goes on holding while it is changed.`),
+    ruleFields(rule),
+  ];
+  formDialog(`Change ${name}`, fields, "Save", async (values) => {
+    const target = await objectOf(object, rule);
+    const answer = await send("PUT", "/rules/{name}", { params: { name }, body: ruleOf(on, values), target });
+    await reload();
+    reportSet(name, answer?.warnings);
+  });
+}
+
+/**
  * The section that sets a new rule on an object.
  * @param {CatalogObject} object
  * @param {Reload} reload
@@ -159,7 +214,7 @@ function newRuleSection(object, reload) {
     const { name } = values;
     const { rules } = await get("/rules", { below: true });
     if (name !== unfinishedName && rules.some((rule) => rule.name.toLowerCase() === name.toLowerCase())) {
-      throw new Error(`A rule is named ${name} already. Remove it first, or choose another name.`);
+      throw new Error(`A rule is named ${name} already. Change that, or choose another name.`);
     }
     const body = ruleOf(object.on, values);
     const answer = await send("PUT", "/rules/{name}", { params: { name }, body, target: object }).catch((error) => {
@@ -168,11 +223,7 @@ function newRuleSection(object, reload) {
       }
       throw error;
     });
-    if (answer?.warnings) {
-      messageDialog(`The rule ${name} is set, but cannot do all that it says`, answer.warnings);
-    } else {
-      toast(`Set the rule ${name}.`);
-    }
+    reportSet(name, answer?.warnings);
     await reload();
   };
   return section("New rule", form(ruleFields(), "Set", submit));
@@ -183,10 +234,11 @@ function newRuleSection(object, reload) {
  * @param {Api.RuleDetails} rule
  * @param {Reload} reload
  */
-function askToRemoveRule(object, { name, on }, reload) {
-  confirmDialog(`Remove the rule ${name}?`, "Writers can then do what it stops.", "Remove", async () => {
-    // A rule of that name may be on another object by now.
-    const target = on.length === object.on.length ? object : await get("/objects", { on }).catch(() => undefined);
+function askToRemoveRule(object, rule, reload) {
+  const { name, on } = rule;
+  const warning = `This takes it from ${reachOf(on)}. Writers can then do what it stops.`;
+  confirmDialog(`Remove the rule ${name}?`, warning, "Remove", async () => {
+    const target = await objectOf(object, rule);
     await send("DELETE", "/rules/{name}", { params: { name }, target });
     toast(`Removed the rule ${name}.`);
     reload();
@@ -208,7 +260,12 @@ export async function rulesTab(object, reload) {
     Except: (rule) => rule.except?.join(", "),
     "Binds you": (rule) => (rule.binds ? "yes" : "no"),
     // Only a manager of a rule's object is told its exceptions, and only such a one may remove it.
-    "#": (rule) => rule.except && button("Remove", () => askToRemoveRule(object, rule, reload)),
+    "#": (rule) =>
+      rule.except &&
+      buttonRow(
+        button("Change", () => askToChangeRule(object, rule, reload)),
+        button("Remove", () => askToRemoveRule(object, rule, reload)),
+      ),
   };
   const none = empty("No rules", h("p", {}, "Whoever may write here can write anything."));
   return [rules.length ? ruleTable(rules, extraColumns) : none, object.may("MANAGE") && newRuleSection(object, reload)];

@@ -1,5 +1,6 @@
 // Some rows of a table.
 
+/** @import * as Api from "./types/api.js" */
 /** @import { CatalogObject } from "./api.js" */
 
 import { get } from "./api.js";
@@ -17,7 +18,16 @@ export async function sampleTab({ on, may }) {
   if (!may("TABLE_READ_DATA")) {
     return empty("The rows are not yours to see", h("p", {}, "That takes TABLE_READ_DATA."));
   }
-  const { snapshot, columns, rows, left_out } = await get("/sample", { on, limit: MAX_ROWS });
+  return sampleRows(on);
+}
+
+/**
+ * Rows from a table's newest files, as the caller gets them, as another would, or on a branch or at a time.
+ * @param {Api.ObjectPath} on
+ * @param {{ principal: string, group: string[] } | { at: string }} [other]
+ */
+export async function sampleRows(on, other) {
+  const { snapshot, columns, rows, left_out } = await get("/sample", { on, limit: MAX_ROWS, ...other });
   if (!rows.length) {
     return empty("No rows");
   }

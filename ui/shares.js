@@ -67,9 +67,10 @@ function endButton(verb, share, reload) {
   const { id, name, to } = share;
   const title = to ? `${verb} ${name} from ${to}?` : `${verb} ${name}?`;
   const end = async () => {
-    await send("DELETE", "/shares/{id}", { params: { id } });
+    // What the dialog said of an offer is not true of a share that is in use.
+    const params = { id, only_if_offered: share.status === "offered" };
+    await send("DELETE", "/shares/{id}", { params }).finally(reload);
     toast("The share has ended.");
-    reload();
   };
   return button(verb, () => confirmDialog(title, endWarning(share), verb, end));
 }

@@ -5,8 +5,8 @@
 
 import { send } from "./api.js";
 import { h, icon } from "./dom.js";
-import { field, formDialog } from "./forms.js";
-import { navigate } from "./paths.js";
+import { columnField, field, formDialog } from "./forms.js";
+import { refreshPage } from "./live.js";
 import { searchFor } from "./search.js";
 import { button, toast } from "./widgets.js";
 
@@ -23,6 +23,18 @@ function changeTag(method, object, tag) {
 }
 
 /**
+ * @param {CatalogObject} object
+ * @param {Api.NamedTag} tag
+ */
+function askToChange(object, { column, key, value }) {
+  const valueField = field("Value", "value", { required: false, value });
+  formDialog(`Change the tag ${key}`, valueField, "Save", async (values) => {
+    await changeTag("PUT", object, { column, key, value: values.value });
+    await refreshPage();
+  });
+}
+
+/**
  * A tag's chip. A click searches for the tag, and a manager can remove it.
  * @param {CatalogObject} object
  * @param {Api.NamedTag} tag
@@ -33,13 +45,15 @@ function tagChip(object, tag, column) {
   const remove = async () => {
     await changeTag("DELETE", object, tag);
     toast(`Removed the tag ${text}.`);
-    navigate();
+    await refreshPage();
   };
   const isOnNestedField = tag.column !== column;
   return h(
     "span",
     { class: "tag" },
     button([isOnNestedField && `${tag.column}: `, text], () => searchFor(text), { title: "Search for this tag" }),
+    object.may("MANAGE") &&
+      button(icon("pencil"), () => askToChange(object, tag), { "aria-label": `Change the tag ${text}` }),
     object.may("MANAGE") && button(icon("cross"), remove, { "aria-label": `Remove the tag ${text}` }),
   );
 }
@@ -53,13 +67,13 @@ function addButton(object, column) {
   const title = `Tag ${column ?? object.name}`;
   const askToAdd = () => {
     const fields = [
-      column && field("Column, or a field in it", "column", { value: column }),
+      column && columnField("Column, or a field in it", "column", column),
       field("Key", "key", { autofocus: true }),
       field("Value", "value", { required: false }),
     ];
     formDialog(title, fields, "Set", async (values) => {
       await changeTag("PUT", object, { column: values.column, key: values.key, value: values.value });
-      navigate();
+      await refreshPage();
     });
   };
   return button([icon("plus"), !column && "Tag"], askToAdd, { class: "quiet add", "aria-label": title });

@@ -4,13 +4,14 @@
 /** @import { Attributes, Content, IconName } from "./dom.js" */
 
 import { managesWorkspace } from "./api.js";
-import { fill, h, icon, required } from "./dom.js";
+import { h, icon, required } from "./dom.js";
 import { dotted, objectHref, principalHref } from "./paths.js";
+import { endOfPress, redraw } from "./place.js";
 import { messageOf, statusOf } from "./session.js";
 
 /**
- * A function that loads and draws a region of the page again.
- * @typedef {() => Promise<void>} Reload
+ * A function that loads and draws a region of the page again. `mayDraw` is asked once it has loaded.
+ * @typedef {(mayDraw?: () => boolean) => Promise<void>} Reload
  */
 
 const DAY_MS = 24 * 3_600_000;
@@ -21,19 +22,25 @@ const DAY_MS = 24 * 3_600_000;
  */
 export function loading(render) {
   const region = h("div", { class: "region" }, h("p", { class: "loading" }, "Loading…"));
-  async function reload() {
-    const hadFocus = region.contains(document.activeElement);
+  let latestLoad = 0;
+  /** @type {Reload} */
+  async function reload(mayDraw = () => true) {
+    const load = ++latestLoad;
     region.setAttribute("aria-busy", "true");
+    /** @type {Content} */
+    let content;
     try {
-      fill(region, await render(reload));
+      content = await render(reload);
     } catch (error) {
       const title = statusOf(error) === 404 ? "This does not exist, or you may not see it" : "This could not be loaded";
-      fill(region, notice("error", title, h("p", {}, messageOf(error)), button("Try again", reload)));
+      content = notice("error", title, h("p", {}, messageOf(error)), button("Try again", reload));
     }
-    region.removeAttribute("aria-busy");
-    if (hadFocus) {
-      region.tabIndex = -1;
-      region.focus();
+    await endOfPress(region);
+    if (load === latestLoad) {
+      region.removeAttribute("aria-busy");
+      if (mayDraw()) {
+        redraw(region, content);
+      }
     }
   }
   reload();
@@ -101,6 +108,14 @@ export function button(label, action, attributes = {}) {
     element.ariaBusy = null;
   });
   return element;
+}
+
+/**
+ * Some buttons side by side.
+ * @param {Content[]} buttons
+ */
+export function buttonRow(...buttons) {
+  return h("div", { class: "buttons" }, buttons);
 }
 
 const overflowObserver = new ResizeObserver((entries) => {
@@ -190,6 +205,7 @@ const BADGE_TONES = {
   good: ["committed", "allowed", "accepted", "done", "ok", "passed"],
   bad: [
     "rejected",
+    "conflict",
     "denied",
     "unverifiable",
     "refused",
@@ -199,6 +215,7 @@ const BADGE_TONES = {
     "disabled",
     "ended",
     "no table",
+    "stopped",
   ],
   warn: [
     "pending",
@@ -211,6 +228,8 @@ const BADGE_TONES = {
     "no record",
     "warn",
     "not on main",
+    "undone",
+    "partly undone",
   ],
 };
 
@@ -221,6 +240,17 @@ const BADGE_TONES = {
 export function badge(word) {
   const [tone = ""] = Object.entries(BADGE_TONES).find(([, words]) => words.includes(word)) ?? [];
   return h("span", { class: `badge ${tone}` }, word);
+}
+
+/**
+ * Says in words what a rule, a restriction or a setting on an object reaches.
+ * @param {Api.ObjectPath} on
+ */
+export function reachOf(on) {
+  if (on.length > 2) {
+    return `the table ${dotted(on)}`;
+  }
+  return `every table in the ${on.length ? `${["catalog", "schema"][on.length - 1]} ${dotted(on)}` : "workspace"}`;
 }
 
 /**

@@ -19,8 +19,6 @@ declare global {
   }
 
   interface HTMLElementEventMap {
-    /** The object page's header may be out of date. */
-    recheck: Event;
     /** The search box is to take the focus, and the text in the detail if there is one. */
     searchfor: CustomEvent<string | null>;
   }
