@@ -105,10 +105,10 @@ async fn an_owner_holds_everything_but_the_choice_of_location() {
             .await
             .refused(403, "MANAGE on workspace acme");
     }
-    maker
-        .grant("friend", "reader", own)
-        .await
-        .refused(400, "These are: admin, editor, viewer, BROWSE");
+    maker.grant("friend", "reader", own).await.refused(
+        400,
+        "These are: admin, editor, policy-reader, viewer, BROWSE",
+    );
     maker
         .grant("nobody", "viewer", own)
         .await

@@ -3,6 +3,7 @@
 use icefront::server::api::route::{Iceberg, Route};
 use icefront_core::grants::Privilege;
 
+use crate::support::branches::now_as_text;
 use crate::support::vending::{ROLE, STORE};
 use crate::support::*;
 
@@ -23,6 +24,16 @@ const SEES_SCHEMA: &[&str] = &[
     "TABLE_DROP",
     "MANAGE",
     "TABLE_CREATE",
+];
+const SEES_CATALOG: &[&str] = &[
+    "BROWSE",
+    "TABLE_READ_DATA",
+    "TABLE_WRITE_DATA",
+    "TABLE_WRITE_PROPERTIES",
+    "TABLE_DROP",
+    "MANAGE",
+    "TABLE_CREATE",
+    "NAMESPACE_CREATE",
 ];
 const READS: &[&str] = &[
     "TABLE_READ_DATA",
@@ -102,6 +113,11 @@ impl Fixtures<'_> {
             .find(|one| one["object"][2] == self.name)
             .unwrap();
         format!("@/dropped/{}", own["id"].as_str().unwrap())
+    }
+
+    async fn branch(&self) -> String {
+        self.world.admin.branch(&self.name).await;
+        format!("@/branches/{}", self.name)
     }
 
     async fn operation(&self) -> String {
@@ -294,6 +310,12 @@ impl Fixtures<'_> {
             "list_children" => case("@/children?on=main&on=sales", none, SEES_SCHEMA),
             "search" => case("@/search?q=o", none, ANYONE),
             "read_lineage" => case("@/lineage?on=main&on=sales&on=orders", none, SEES),
+            "report_run" => {
+                let orders =
+                    json!([{"namespace": "duckdb://:memory:", "name": "main.sales.orders"}]);
+                let event = json!({"eventType": "COMPLETE", "run": {"runId": "r"}, "inputs": orders, "outputs": orders});
+                case("@/openlineage", event, ANYONE)
+            }
             "create_volume" => Case {
                 also: &["TABLE_CREATE"],
                 ..case(
@@ -410,6 +432,40 @@ impl Fixtures<'_> {
                     &["TABLE_WRITE_DATA"],
                 )
             }
+            "list_branches" => case("@/branches", none, ANYONE),
+            "set_branch" => {
+                // In `main`, a caller may own a schema from an earlier route.
+                let catalog = json!({"on": [name]});
+                self.world.admin.post("@/objects", &catalog).await.is(201);
+                case(
+                    format!("@/branches/{name}"),
+                    catalog,
+                    &["TABLE_WRITE_DATA", "TABLE_CREATE"],
+                )
+            }
+            "diff_branch" => case(self.branch().await + "/diff", none, SEES_CATALOG),
+            "drop_branch" => case(self.branch().await, none, MANAGES),
+            "publish_branch" => {
+                self.table().await;
+                self.world.admin.append(name, 1).await.is(200);
+                self.world
+                    .admin
+                    .branch(name)
+                    .await
+                    .append(name, 2)
+                    .await
+                    .is(200);
+                case(
+                    format!("@/branches/{name}/publish"),
+                    none,
+                    &["TABLE_WRITE_DATA"],
+                )
+            }
+            "list_as_of" => case(
+                format!("@/as-of?at={}&on=main&on=sales&on=orders", now_as_text()),
+                none,
+                SEES,
+            ),
             "list_rules" => case("@/rules?on=main&on=sales&on=orders", none, SEES),
             "judge_quality" => case("@/quality?on=main&on=sales&on=orders", none, READS),
             "sample_table" => {
@@ -425,6 +481,22 @@ impl Fixtures<'_> {
                     .is(204);
                 case(format!("@/rules/{name}"), none, MANAGES)
             }
+            "list_restrictions" => case("@/restrictions?on=main&on=sales&on=orders", none, SEES),
+            "set_restriction" | "remove_restriction" => {
+                self.table().await;
+                let path = format!("@/restrictions/{name}");
+                let restriction = json!({"on": ["main", "sales", name], "rows": []});
+                self.world.admin.put(&path, &restriction).await.is(200);
+                case(path, restriction, MANAGES)
+            }
+            "erase" => Case {
+                also: &["TABLE_WRITE_DATA"],
+                ..case(
+                    "@/erasures",
+                    json!({"on": ORDERS, "where": "id = 1"}),
+                    MANAGES,
+                )
+            },
             "read_usage" => case("@/usage?on=main&on=sales&on=orders", none, SEES),
             "show_maintenance" => case("@/maintenance?on=main&on=sales&on=orders", none, SEES),
             "set_maintenance" => case("@/maintenance", json!({"on": ORDERS}), MANAGES),
@@ -458,20 +530,30 @@ impl Fixtures<'_> {
             "read_changes" => case("@/changes?on=main&on=sales&on=orders", none, SEES),
             "list_webhooks" => case("@/webhooks", none, ANYONE),
             "set_webhook" => case(format!("@/webhooks/{name}"), webhook, SEES),
-            "remove_webhook" => {
+            name_of_route @ ("remove_webhook" | "retry_webhook") => {
                 self.world
                     .admin
                     .put(&format!("@/webhooks/{name}"), &webhook)
                     .await
                     .is(200);
-                case(format!("@/webhooks/{name}"), none, MANAGES)
+                let step = if name_of_route == "retry_webhook" {
+                    "/retry"
+                } else {
+                    ""
+                };
+                case(format!("@/webhooks/{name}{step}"), none, MANAGES)
             }
             "list_dropped" => case("@/dropped", none, ANYONE),
             "undrop" => case(self.dropped().await + "/undrop", none, MANAGES),
-            "purge" => Case {
-                also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
-                ..case(self.dropped().await, none, MANAGES)
-            },
+            "purge" => {
+                // A purge would look for imports in the other tables, whose store is only a name.
+                let surveyed = "UPDATE dataset_details SET is_surveyed = 1";
+                self.world.index.execute(surveyed).await;
+                Case {
+                    also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
+                    ..case(self.dropped().await, none, MANAGES)
+                }
+            }
             "release_remains" => Case {
                 also: &["TABLE_DROP", "TABLE_WRITE_DATA"],
                 ..case(self.remains().await + "/release", none, MANAGES)

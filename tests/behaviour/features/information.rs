@@ -163,7 +163,7 @@ async fn each_caller_gets_only_its_own_rows() {
             .as_array()
             .unwrap()
             .len(),
-        10
+        11
     );
     world
         .admin

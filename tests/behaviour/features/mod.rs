@@ -13,6 +13,7 @@ mod operations;
 mod policy;
 mod principals;
 mod resources;
+mod restrictions;
 mod rules;
 mod samples;
 mod search;

@@ -115,7 +115,7 @@ async fn input_past_each_default_limit_is_refused_under_a_cap_on_memory() {
     admin.post("$/orders", &commit_of(&updates)).await.is(400);
     #[cfg(target_os = "linux")]
     assert!(
-        world.gateway.peak_memory() < 160 << 20,
+        world.gateway.peak_memory() < 112 << 20,
         "{} bytes",
         world.gateway.peak_memory()
     );

@@ -6,11 +6,11 @@ use crate::support::relay::Relay;
 use crate::support::world::RARE_POLLS;
 use crate::support::*;
 
-/// Returns the round trips that a request takes. It is the least of several tries, since background
-/// work adds its own now and then.
+/// Returns the round trips that a request takes. It is the least of many tries, since background
+/// work adds its own, and on a busy machine does so to most of them.
 async fn round_trips(relay: &Relay, mut request: impl AsyncFnMut(i64) -> Reply) -> u64 {
     let mut least = u64::MAX;
-    for n in 1..=12 {
+    for n in 1..=60 {
         let before = relay.round_trips();
         let reply = request(n).await;
         assert!((200..300).contains(&reply.status), "{}", reply.text);
@@ -113,9 +113,10 @@ async fn with_lineage_stuck(world: &World, test: impl Future<Output = ()>) {
     }
 }
 
+/// Counts those of lineage, which takes two at once. The journal and the pruning meet the lock too.
 async fn wait_until_stuck_queries_are(world: &World, count: usize) {
     let stuck = "SELECT query FROM pg_stat_activity WHERE datname = current_database() \
-        AND wait_event_type = 'Lock'";
+        AND wait_event_type = 'Lock' AND query LIKE '%source, product%'";
     eventually(&format!("{count} queries are stuck"), async || {
         world.index.column(stuck).await.len() == count
     })
@@ -154,7 +155,7 @@ async fn db_the_server_ends_the_query_of_a_replica_that_has_frozen() {
     let (world, _) = World::with_orders(&[("reconciler.interval", "1h")]).await;
     with_lineage_stuck(&world, async {
         let freeze = async {
-            wait_until_stuck_queries_are(&world, 1).await;
+            wait_until_stuck_queries_are(&world, 2).await;
             world.gateway.signal("STOP");
             wait_until_stuck_queries_are(&world, 0).await;
             world.gateway.signal("CONT");

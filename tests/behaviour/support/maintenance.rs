@@ -60,6 +60,15 @@ impl World {
         world
     }
 
+    /// Waits until a survey has found a table that names another's file.
+    pub async fn await_survey_of_an_import(&self) {
+        eventually("an import has been noted", async || {
+            let lenders = self.index.column("SELECT lender_id FROM borrowed_files");
+            !lenders.await.is_empty()
+        })
+        .await;
+    }
+
     /// Starts `icefront worker`. Its address has only probes and metrics.
     pub async fn worker(&self) -> Replica {
         let mut worker = command(&self.settings);

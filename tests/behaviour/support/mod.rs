@@ -25,6 +25,8 @@ pub mod receiver;
 pub mod relay;
 pub mod release;
 #[cfg(feature = "embedded")]
+pub mod restrictions;
+#[cfg(feature = "embedded")]
 pub mod rows;
 pub mod surface;
 pub mod tls;

@@ -16,7 +16,7 @@ fn add_storage_access(request: &ProxiedRequest, answer: &mut Value, key_life_ms:
             format!("GET {table}/credentials").into(),
             format!("POST {table}/plan").into(),
         ]);
-        // It purges by location, so the gateway never asks the store, which is only a name.
+        // It purges by location, so the gateway need delete nothing in the store, which is only a name.
         answer["defaults"]["icefront.purges-below"] = "s3://lake".into();
     }
     let Some(uuid) = answer["metadata"]["table-uuid"]

@@ -139,3 +139,38 @@ async fn declaring_a_name_gives_no_access_to_what_another_creates_there() {
         Some(&"viewer")
     );
 }
+
+#[tokio::test]
+async fn db_a_rename_fills_a_declaration_for_whoever_could_create_it() {
+    let world = World::new().await;
+    let admin = &world.admin;
+    let reader = world.principal("reader", &[]).await;
+    let maker = world
+        .principal("maker", &[("TABLE_CREATE", SALES), ("BROWSE", SALES)])
+        .await;
+    admin.declare("orders").await;
+    admin.grant("reader", "viewer", ORDERS).await.is(204);
+    maker.create("built").await;
+    maker.insert("built", &[1]).await.is(200);
+    maker
+        .rename("built", "orders")
+        .await
+        .refused(403, "TABLE_WRITE_DATA");
+
+    admin.grant("maker", "editor", SALES).await.is(204);
+    let built = ["main", "sales", "built"];
+    admin.grant("maker", "admin", &built).await.is(204);
+    maker.rename("built", "orders").await.refused(403, "MANAGE");
+    world
+        .run("revoke maker admin main.sales.built")
+        .await
+        .exits(0);
+    maker.rename("built", "orders").await.is(204);
+    assert_eq!(reader.loaded_ids("orders").await, [1]);
+    let shown = admin
+        .get("@/objects?on=main&on=sales&on=orders")
+        .await
+        .is(200);
+    assert_eq!(shown["owner"], "admin");
+    assert_eq!(admin.tables().await, ["orders"]);
+}

@@ -1,0 +1,8 @@
+//! Row filters and masks. `tests/engines/restrictions` has what engines make of them, on S3.
+
+mod columns;
+mod copies;
+mod managing;
+mod markers;
+mod protection;
+mod rebuilds;
