@@ -280,7 +280,8 @@ async fn a_token_with_no_audience_is_taken_from_an_authorized_party_and_keys_may
         .get("$/orders")
         .await
         .refused(401, "authorized_parties");
-    clerks(json!({"aud": "cli"}))
+    clerks(json!({"aud": "cli"})).load("orders").await;
+    clerks(json!({"aud": ["cli", "another"]}))
         .get("$/orders")
         .await
         .refused(401, "no `azp`");
