@@ -5,6 +5,7 @@ mod crashes;
 mod creates;
 mod drops;
 mod idempotency;
+mod imports;
 mod names;
 mod purges;
 mod rebuilds;

@@ -274,11 +274,7 @@ async fn db_a_file_that_another_table_names_is_deleted_by_neither() {
         .await
         .is(200);
     admin.insert("clone", &[9]).await.is(200);
-    eventually("the clone has been surveyed", async || {
-        let lenders = world.index.column("SELECT lender_id FROM borrowed_files");
-        !lenders.await.is_empty()
-    })
-    .await;
+    world.await_survey_of_an_import().await;
 
     let of_both = with(ruthless(), &json!({"on": SALES}));
     for _ in 0..3 {
@@ -300,6 +296,30 @@ async fn db_a_file_that_another_table_names_is_deleted_by_neither() {
         ))
         .await;
     assert!(on_disk(&lent[0].0.file_path().into()).exists());
+}
+
+#[tokio::test]
+async fn a_plan_does_not_count_an_imported_file() {
+    let mut world = World::with_small_files(3, &[("maintenance.grace", "1h")]).await;
+    let lent = live_files(&snapshot_at(&world.admin.load("orders").await, "main")).unwrap();
+    // The snapshot before the latest compaction is kept for writers, so there must be a second.
+    world.admin.maintain(&ruthless()).await;
+    world.admin.insert("orders", &[4]).await.is(200);
+    maintain_ruthlessly(&world.admin).await;
+    world.restart(&[("maintenance.grace", "0s")]).await;
+    let admin = &world.admin;
+    let files_to_delete = async || {
+        let dry_run = json!({"on": ORDERS, "dry_run": true});
+        let plan = admin.post("@/maintenance/run", &dry_run).await.is(200);
+        plan["tables"][0]["files_deleted"].as_u64().unwrap()
+    };
+    let before = files_to_delete().await;
+
+    let import = commit_of_file(&admin.create("clone").await, lent[0].0.clone()).await;
+    admin.post("$/clone", &import).await.is(200);
+    world.await_survey_of_an_import().await;
+
+    assert_eq!(files_to_delete().await, before - 1);
 }
 
 #[tokio::test]

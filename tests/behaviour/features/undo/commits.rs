@@ -450,3 +450,33 @@ async fn a_second_undo_to_one_snapshot_is_in_the_feed_though_its_replica_is_kill
         [&json!(["main"]), &json!(false)]
     );
 }
+
+#[tokio::test]
+async fn db_an_undone_operation_is_not_undone_again_unless_its_undo_was() {
+    let (world, _) = World::with_orders(&[]).await;
+    let admin = &world.admin;
+    let undone_by = async || admin.get("@/operations/bad").await.is(200)["undone_by"].clone();
+    admin.append("orders", 1).await.is(200);
+    admin.labelled("bad").append("orders", 2).await.is(200);
+    let plan = undo(admin, "bad", json!({"dry_run": true})).await.is(200)["plan"].clone();
+    let first = undo(admin, "bad", json!({"plan": plan})).await.is(200)["id"].clone();
+    admin.append("orders", 3).await.is(200);
+
+    let again = undo(admin, "bad", json!({"plan": plan, "force": true}))
+        .await
+        .is(200);
+    assert_eq!([&again["id"], &again["undone_by"]], [&Value::Null, &first]);
+    assert_eq!(admin.head("orders", "main").await, Some(3));
+    assert_eq!(undone_by().await, first);
+
+    undo(admin, first.as_str().unwrap(), json!({"force": true}))
+        .await
+        .is(200);
+    assert_eq!(admin.head("orders", "main").await, Some(2));
+    assert_eq!(undone_by().await, Value::Null);
+    undo(admin, "bad", json!({})).await.is(200);
+    assert_eq!(admin.head("orders", "main").await, Some(1));
+
+    admin.labelled("bad").append("orders", 4).await.is(200);
+    assert_eq!(undone_by().await, Value::Null);
+}
