@@ -2,6 +2,7 @@
 
 mod audit;
 mod changes;
+mod erasures;
 mod grants;
 mod groups;
 mod information;
