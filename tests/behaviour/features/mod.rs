@@ -1,6 +1,8 @@
 //! One module for each feature in `src/features`.
 
+mod as_of;
 mod audit;
+mod branches;
 mod changes;
 mod erasures;
 mod grants;
@@ -20,5 +22,6 @@ mod samples;
 mod search;
 mod shares;
 mod tags;
+mod together;
 mod undo;
 mod webhooks;

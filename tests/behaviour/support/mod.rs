@@ -1,6 +1,7 @@
 //! What the behaviour tests share. Most start with a [`World`], and talk to its gateway through a [`Client`].
 
 pub mod aws;
+pub mod branches;
 pub mod catalogs;
 pub mod cli;
 pub mod client;
