@@ -25,6 +25,11 @@ ENGINES = ["pyiceberg", "duckdb", "spark"]
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
+        "--quick",
+        action="store_true",
+        help="deselect the tests that are marked `slow`, and run each of the others over only one upstream",
+    )
+    parser.addoption(
         "--without-duckdb",
         action="store_true",
         help="deselect the tests that need DuckDB or Polars, for an upstream that only signs: they cannot use a signer",
@@ -47,6 +52,8 @@ def pytest_report_header(config: pytest.Config) -> str:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    is_quick = config.getoption("--quick")
+
     def needs_keys(item: pytest.Item) -> bool:
         return "duckdb" in getattr(item, "fixturenames", []) or any(
             client in item.name for client in ["duckdb", "dbt", "polars"]
@@ -54,7 +61,11 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
     def is_left_out(item: pytest.Item) -> bool:
         upstream = item.callspec.params.get("gateway") if hasattr(item, "callspec") else None
-        if any(upstream in mark.args for mark in item.iter_markers("without_upstream")):
+        lacking = [name for mark in item.iter_markers("without_upstream") for name in mark.args]
+        usable = [name for name in selected_upstreams() if name not in lacking]
+        if upstream and upstream not in (usable[:1] if is_quick else usable):
+            return True
+        if is_quick and item.get_closest_marker("slow"):
             return True
         return needs_keys(item) and "duckdb" not in engine_names(config)
 
@@ -104,10 +115,10 @@ def spark_root(tmp_path_factory: pytest.TempPathFactory) -> Iterator[SparkSessio
 
 @pytest.fixture
 def connect(gateway: Gateway, request: pytest.FixtureRequest) -> Callable[..., Engine]:
-    """`connect(engine_name, principal=None)` opens a new connection, by default as the admin."""
+    """`connect(engine_name, principal=None, at=None)` opens a new connection, by default as the admin and on main."""
 
-    def connect(name: str, principal: Principal | None = None) -> Engine:
-        settings = gateway.settings(principal)
+    def connect(name: str, principal: Principal | None = None, at: str | None = None) -> Engine:
+        settings = gateway.settings(principal).at(at) if at else gateway.settings(principal)
         engine: Engine
         if name == "spark":
             engine = Spark(settings, request.getfixturevalue("spark_root"), request.getfixturevalue("tmp_path"))

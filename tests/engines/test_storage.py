@@ -20,8 +20,8 @@ from support.engines.base import Table
 from support.engines.duckdb import DuckDB
 from support.flights import assert_same_rows
 from support.gateway import run_gateway
-from support.lake import Lake, run_sts_lake
-from support.r2 import ACCOUNT_ID, run_gate
+from support.lake import Lake, run_r2_lake, run_signing_lake, run_sts_lake
+from support.r2 import run_gate
 from support.seaweed import ROLE_ARN, run_seaweed
 from support.signer import run_signer
 
@@ -204,20 +204,8 @@ class TestR2:
     @pytest.fixture(scope="class")
     @classmethod
     def lake(cls, apache, gate, tmp_path_factory):
-        variables = {
-            "ICEFRONT__STORAGE__READERS": "r2",
-            "ICEFRONT__STORAGE__R2__ACCOUNT_ID": ACCOUNT_ID,
-            "ICEFRONT__STORAGE__R2__ENDPOINT": gate.store.endpoint,
-            "ICEFRONT__STORAGE__R2__ACCESS_KEY_ID": gate.store.keys["s3.access-key-id"],
-            "ICEFRONT__STORAGE__R2__SECRET_ACCESS_KEY": gate.store.keys["s3.secret-access-key"],
-        }
-        with (
-            run_signer(apache, gate.store, advertised=False) as proxy,
-            run_gateway(tmp_path_factory.mktemp("gateway-r2"), proxy.upstream, variables) as gateway,
-            ExitStack() as connections,
-        ):
-            proxy.config["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"  # The gate takes no chunked uploads.
-            yield Lake(gateway, gate.store, connections)
+        with run_r2_lake(tmp_path_factory.mktemp("gateway-r2"), apache, gate) as lake:
+            yield lake
 
     def test_duckdb_reads_its_table_and_can_neither_write_it_nor_read_its_neighbour(
         self, gate, reader, own, other, sample
@@ -273,13 +261,9 @@ def copy(store, source, target):
 class TestSignOnly:
     @pytest.fixture(scope="class")
     @classmethod
-    def lake(cls, signer, store, tmp_path_factory):
-        variables = {"ICEFRONT__STORAGE__READERS": "sign-only"}
-        with (
-            run_gateway(tmp_path_factory.mktemp("gateway-sign-only"), signer.upstream, variables) as gateway,
-            ExitStack() as connections,
-        ):
-            yield Lake(gateway, store, connections)
+    def lake(cls, signer, tmp_path_factory):
+        with run_signing_lake(tmp_path_factory.mktemp("gateway-sign-only"), signer) as lake:
+            yield lake
 
     @pytest.fixture
     def writer(self, lake, own):

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Builds nothing. It copies two class paths into ${jars}: apache/ for Apache's server and kit, spark/ for Spark. -->
+<!-- Builds nothing. It copies into ${jars}: apache/ for Apache's server and kit, spark/ for Spark, and openlineage/ for its listener. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>icefront</groupId>
@@ -125,6 +125,21 @@
                   <groupId>org.apache.iceberg</groupId>
                   <artifactId>iceberg-aws-bundle</artifactId>
                   <version>${iceberg.version}</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <id>openlineage</id>
+            <phase>process-resources</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <outputDirectory>${jars}/openlineage</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.openlineage</groupId>
+                  <artifactId>openlineage-spark_2.13</artifactId>
+                  <version>1.53.0</version>
                 </artifactItem>
               </artifactItems>
             </configuration>

@@ -20,6 +20,13 @@ def log_in(uri: str, caller: Principal) -> str:
     return str(Rest(uri).call("POST", "/v1/oauth/tokens", data=form)["access_token"])
 
 
+def act_for(uri: str, executor: Principal, token: str) -> str:
+    """Returns a token with which `executor` acts for the holder of `token`."""
+    form = {"grant_type": "urn:ietf:params:oauth:grant-type:token-exchange", "subject_token": token}
+    login = (executor.client_id, executor.client_secret)
+    return str(Rest(uri).call("POST", "/v1/oauth/tokens", data=form, auth=login)["access_token"])
+
+
 class Admin:
     """Calls the API as `caller`, who need not be an admin."""
 

@@ -1,9 +1,10 @@
-"""Headless Chromium, on the explorer."""
+"""Headless Chromium and Firefox, on the explorer."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, Route, expect, sync_playwright
 
@@ -11,16 +12,22 @@ from support import installed
 from support.admin import Principal
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+QUIET_FIREFOX: dict[str, str | float | bool] = {
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "toolkit.telemetry.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+}
 
 
 @contextmanager
-def run_chromium(keeps_pages: bool = False) -> Iterator[Browser]:
-    """Playwright turns the back/forward cache off. With `keeps_pages` it is on, as in anyone's browser."""
+def run_chromium() -> Iterator[Browser]:
+    """Playwright would turn the back/forward cache off. Here it is on, as in anyone's browser."""
     binary = os.environ.get("ICEFRONT_TEST_CHROMIUM") or shutil.which("chromium")
     if not binary:
         raise RuntimeError("Put chromium on PATH, or name a browser in ICEFRONT_TEST_CHROMIUM.")
     expect.set_options(timeout=30_000)
-    left_out = ["--disable-back-forward-cache"] if keeps_pages else []
+    left_out = ["--disable-back-forward-cache"]
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=binary, args=QUIET, ignore_default_args=left_out) as browser,
@@ -28,11 +35,29 @@ def run_chromium(keeps_pages: bool = False) -> Iterator[Browser]:
         yield browser
 
 
+@contextmanager
+def run_firefox() -> Iterator[Browser]:
+    """The system's own Firefox, which Playwright drives through WebDriver BiDi."""
+    binary = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not binary:
+        raise RuntimeError("Put firefox on PATH.")
+    expect.set_options(timeout=30_000)
+    with (
+        sync_playwright() as playwright,
+        playwright.firefox.launch(
+            channel="moz-firefox", executable_path=binary, firefox_user_prefs=QUIET_FIREFOX
+        ) as browser,
+    ):
+        yield browser
+
+
 class Explorer:
     """One user's tab. It collects what no page should do: throw, break its policy, or ask another origin."""
 
-    def __init__(self, browser: Browser, uri: str, issuer: str | None = None, width: int = 1280) -> None:
-        self.page: Page = browser.new_page(viewport={"width": width, "height": 760}, locale="en-US")
+    def __init__(self, browser: Browser, uri: str, issuer: str | None = None, width: int = 1280, **more: Any) -> None:
+        self.page: Page = browser.new_context(
+            viewport={"width": width, "height": 760}, locale="en-US", **more
+        ).new_page()
         self.main, self.tree = self.page.get_by_role("main"), self.page.get_by_role("tree")
         self.dialog = self.page.get_by_role("dialog")
         self.secrets = self.page.get_by_role("region", name="New secrets")
@@ -40,7 +65,7 @@ class Explorer:
         self._uri, self._issuer = uri, issuer
         self.page.on("pageerror", lambda error: self.faults.append(str(error)))
         self.page.on("console", self._on_console)
-        self.page.route(lambda url: not url.startswith(f"{uri}/"), self._on_foreign_request)
+        self.page.context.route(lambda url: not url.startswith(f"{uri}/"), self._on_foreign_request)
 
     def sign_in(self, principal: Principal, workspace: str = "demo") -> None:
         self.page.goto(f"{self._uri}/ui")
@@ -51,6 +76,10 @@ class Explorer:
         self.page.get_by_label("Client secret").fill(principal.client_secret)
         self.page.keyboard.press("Enter")
         expect(self.page.get_by_role("button", name="Sign out")).to_be_visible()
+
+    def cut_off_feed(self) -> None:
+        """From its next start on, the page learns of no change by itself."""
+        self.page.route("**/changes?*wait=*", lambda route: route.abort())
 
     def visit(self, address: str) -> None:
         """Goes to a page as a link would, such as `o/main/shop?grants`, and waits until all of it is there."""
@@ -106,6 +135,6 @@ class Explorer:
         if self._issuer and route.request.url.startswith(f"{self._issuer}/"):
             return route.continue_()
         # The issuer's own pages ask for a font.
-        if not (self._issuer and self.page.url.startswith(f"{self._issuer}/")):
+        if not (self._issuer and route.request.frame.url.startswith(f"{self._issuer}/")):
             self.faults.append(f"it asked for {route.request.url}")
         return route.abort()

@@ -27,13 +27,18 @@ def spark_jars() -> list[Path]:
     return sorted((_named_by("ICEFRONT_TEST_JAVA") / "spark").glob("*.jar"))
 
 
+def openlineage_jar() -> Path:
+    (jar,) = (_named_by("ICEFRONT_TEST_JAVA") / "openlineage").glob("*.jar")
+    return jar
+
+
 def node_file(name: str) -> Path:
     """One of the files in `node/`, or of the packages that it lists."""
     return _named_by("ICEFRONT_TEST_NODE") / name
 
 
 def heavy(name: str) -> Path:
-    """One of `daft`, `jdk`, `java/flink` and `java/trino`, which only `run heavy` installs."""
+    """What only `run heavy` installs: `connect`, `daft`, `jdk`, `java/flink`, `java/keycloak` or `java/trino`."""
     return _named_by("ICEFRONT_TEST_HEAVY") / name
 
 

@@ -15,9 +15,10 @@ from support.engines.base import Table
 from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.gateway import Gateway, run_gateway
+from support.r2 import ACCOUNT_ID, Gate
 from support.s3 import Store
 from support.seaweed import ROLE_ARN
-from support.signer import run_signer
+from support.signer import Signer, run_signer
 from support.upstream import Upstream
 
 
@@ -100,7 +101,9 @@ class Lake:
 
 
 @contextmanager
-def run_sts_lake(directory: Path, catalog: Upstream, store: Store, vended: Store) -> Iterator[Lake]:
+def run_sts_lake(
+    directory: Path, catalog: Upstream, store: Store, vended: Store, more: Mapping[str, str] | None = None
+) -> Iterator[Lake]:
     """Writers get the keys of `vended`, and readers get keys from the store's STS."""
     area = f'{{workspaces = ["demo"], prefixes = ["s3://{store.bucket}"], roles = ["{ROLE_ARN}"]}}'
     variables = {
@@ -114,7 +117,36 @@ def run_sts_lake(directory: Path, catalog: Upstream, store: Store, vended: Store
     }
     with (
         run_signer(catalog, vended, advertised=False) as proxy,
-        run_gateway(directory, proxy.upstream, variables) as gateway,
+        run_gateway(directory, proxy.upstream, variables | dict(more or {})) as gateway,
         ExitStack() as connections,
     ):
         yield Lake(gateway, store, connections)
+
+
+@contextmanager
+def run_r2_lake(
+    directory: Path, catalog: Upstream, gate: Gate, more: Mapping[str, str] | None = None
+) -> Iterator[Lake]:
+    """Readers get keys that the gateway signs itself, as for R2."""
+    variables = {
+        "ICEFRONT__STORAGE__READERS": "r2",
+        "ICEFRONT__STORAGE__R2__ACCOUNT_ID": ACCOUNT_ID,
+        "ICEFRONT__STORAGE__R2__ENDPOINT": gate.store.endpoint,
+        "ICEFRONT__STORAGE__R2__ACCESS_KEY_ID": gate.store.keys["s3.access-key-id"],
+        "ICEFRONT__STORAGE__R2__SECRET_ACCESS_KEY": gate.store.keys["s3.secret-access-key"],
+    }
+    with (
+        run_signer(catalog, gate.store, advertised=False) as proxy,
+        run_gateway(directory, proxy.upstream, variables | dict(more or {})) as gateway,
+        ExitStack() as connections,
+    ):
+        proxy.config["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"  # The gate takes no chunked uploads.
+        yield Lake(gateway, gate.store, connections)
+
+
+@contextmanager
+def run_signing_lake(directory: Path, signer: Signer, more: Mapping[str, str] | None = None) -> Iterator[Lake]:
+    """Readers get no keys, and have each request signed."""
+    variables = {"ICEFRONT__STORAGE__READERS": "sign-only", **(more or {})}
+    with run_gateway(directory, signer.upstream, variables) as gateway, ExitStack() as connections:
+        yield Lake(gateway, signer.store, connections)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote
+from xml.etree import ElementTree
 
 import requests
 from botocore.auth import S3SigV4Auth
@@ -28,7 +30,9 @@ class Store:
         }
 
     def url(self, location: str) -> str:
-        return f"{self.endpoint}/{location.removeprefix('s3://')}"
+        """A partition's `=` is escaped, as a signature has it."""
+        path, mark, query = location.removeprefix("s3://").partition("?")
+        return f"{self.endpoint}/{path.replace('=', '%3D')}{mark}{query}"
 
     def sign(self, method: str, url: str, headers: Mapping[str, str], body: str | None = None) -> dict[str, str]:
         """Returns `headers` with a signature. It covers the body only if given one, as for a bulk delete."""
@@ -55,6 +59,23 @@ class Store:
             return None
         answer.raise_for_status()
         return answer.content
+
+    def listing_url(self, prefix: str) -> str:
+        key = prefix.removeprefix(f"s3://{self.bucket}").lstrip("/")
+        return f"{self.endpoint}/{self.bucket}?list-type=2&prefix={quote(key, safe='')}"
+
+    def files(self, prefix: str) -> list[str]:
+        """The locations of all objects whose location begins so."""
+        found: list[str] = []
+        url = self.listing_url(prefix)
+        while True:
+            page = self.send("GET", url, self.sign("GET", url, {}))
+            page.raise_for_status()
+            tree = ElementTree.fromstring(page.content)
+            found += [f"s3://{self.bucket}/{key.text}" for key in tree.findall("{*}Contents/{*}Key")]
+            if not (token := tree.findtext("{*}NextContinuationToken")):
+                return found
+            url = f"{self.listing_url(prefix)}&continuation-token={quote(token, safe='')}"
 
 
 class _UnsignedPayload(S3SigV4Auth):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Parses the settings that `icefront dev` prints. Every engine in the suite connects with them."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from itertools import takewhile
@@ -8,6 +9,12 @@ from itertools import takewhile
 @dataclass(frozen=True)
 class Settings:
     printed: str
+
+    def at(self, mount: str) -> "Settings":
+        """The same, with a time or a branch after `@` in each engine's warehouse."""
+        printed, count = re.subn(r"""((?:ATTACH '|warehouse="?)[\w/]+)""", rf"\1@{mount}", self.printed)
+        assert count == 3, self.printed
+        return Settings(printed)
 
     @property
     def duckdb_sql(self) -> str:

@@ -5,7 +5,7 @@ So whatever a test sees withheld or refused, the gateway withheld or refused.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -36,6 +36,10 @@ class Signer(ThreadingHTTPServer):
             self.config |= SIGNER_SETTINGS | {"s3.signer.uri": self.upstream.uri}
         self.signed: list[tuple[str, str]] = []
         """The method and URL of each request that it has signed."""
+        self.signs_listings = True
+        """Lakekeeper's signer does not."""
+        self.on_answer: Callable[[bytes], None] = lambda _: None
+        """It is called with the body of each request that the catalog has answered."""
 
     def sign(self, request: dict[str, Any]) -> dict[str, Any]:
         method, url = request["method"], request["uri"]
@@ -63,10 +67,15 @@ class _Handler(BaseHTTPRequestHandler):
     def serve(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path == f"/{SIGNER_PATH}":
-            self.answer(200, self.server.sign(json.loads(body)))
+            request = json.loads(body)
+            if "list-type=" in request["uri"] and not self.server.signs_listings:
+                self.answer(400, {"error": {"message": "It names no table", "type": "BadRequest", "code": 400}})
+            else:
+                self.answer(200, self.server.sign(request))
             return
         url, headers = self.server.catalog.uri + self.path, {"Content-Type": "application/json"}
         reply = requests.request(self.command, url, data=body, headers=headers, timeout=60)
+        self.server.on_answer(body)
         content = reply.json() if reply.content else None
         if content and "metadata" in content:
             content["config"] = self.server.config
