@@ -1,0 +1,1 @@
+"""Row filters, masks, acting for a user, and erasure, with real engines."""
