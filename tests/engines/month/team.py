@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from itertools import count
@@ -12,15 +13,17 @@ import pyarrow as pa
 import pytest
 from pyspark.sql import SparkSession
 
-from month.model import Model, Name, Order, Scope, User, marts
+from month.model import Model, Name, Order, Row, Scope, User, marts
 from support.admin import Admin, Principal
-from support.dbt import run_dbt, write_dbt_project
+from support.dbt import run_dbt, run_dbt_with_openlineage, write_dbt_project
 from support.engines.base import Table
 from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.engines.spark import Spark
 from support.gateway import run_gateway
 from support.jobs import AT_ONCE, eventually, usage
+from support.moments import moment
+from support.openlineage import run_spark_with_openlineage
 from support.process import answers
 from support.settings import Settings
 from support.upstream import Upstream
@@ -47,10 +50,11 @@ SHARED_DAILY = Name(PARTNER, "inbox", "daily")
 
 ORDER_COLUMNS = pa.schema(dict.fromkeys(Order._fields, pa.int64()))
 DBT_MODELS = {
-    "daily": "SELECT day, sum(amount)::BIGINT AS total FROM lake.raw.orders GROUP BY day",
-    "customers": "SELECT customer, sum(amount)::BIGINT AS total FROM lake.raw.orders GROUP BY customer",
+    "daily": "SELECT day, sum(amount)::BIGINT AS total FROM {{ source('raw', 'orders') }} GROUP BY day",
+    "customers": "SELECT customer, sum(amount)::BIGINT AS total FROM {{ source('raw', 'orders') }} GROUP BY customer",
     "best": "FROM {{ ref('customers') }} QUALIFY total = max(total) OVER ()",
 }
+DBT_SOURCES = "sources: [{name: raw, tables: [{name: orders}]}]"
 RECOVERY_SECONDS = 30
 KEPT_SNAPSHOTS = 12
 
@@ -150,9 +154,41 @@ class Team:
         assert eventually(lambda: usage(self.api(), path(ORDERS)), is_healthy)["advice"] == []
         assert self.api().get("/jobs", status="failed")["jobs"] == []
 
-    def rebuild_marts(self) -> None:
-        self._run_dbt(f"dbt-day-{self.day}", DBT_MODELS)
+    def publish_marts(self) -> None:
+        """dbt builds on a branch, of which main shows nothing until it is published."""
+        name = f"day-{self.day}"
+        branch = self.api(DBT).send("PUT", f"/branches/{name}", {"on": ["main"]})["branch"]
+        before = self.report()
+        project = self._write_dbt_project(DBT_MODELS, labels=False)
+        run_dbt_with_openlineage(project, self.gateway, self.logins[DBT], branch["warehouse"])
+        assert self.report() == before
+        self.api(DBT).send("POST", f"/branches/{name}/publish", {})
         self._note_marts(self._orders())
+
+    # A report
+
+    def report(self, at: str | None = None) -> dict[str, Counter[Row]]:
+        """The rows of all that dbt builds, today or at an earlier time."""
+        settings = self.settings(ADMIN)
+        with closing(DuckDB(settings.at(at) if at else settings)) as duck:
+            rows = {name: duck.read(Table("marts", name)).to_pylist() for name in duck.tables("marts")}
+        return {name: Counter(tuple(row.values()) for row in found) for name, found in rows.items()}
+
+    def file_report(self) -> None:
+        self._filed = (moment(), {name: Counter(rows) for name, rows in marts(self._orders()).items()})
+
+    def run_filed_report_again(self) -> None:
+        at, rows = self._filed
+        assert self.report(at) == rows != self.report()
+
+    # Lineage, for which no job has set a header
+
+    def trace_orders(self) -> None:
+        assert self._edges(ORDERS, 3) == {("orders", "daily"), ("orders", "customers"), ("customers", "best")}
+
+    def trace_anns_copy(self) -> None:
+        assert self._edges(ANNS_COPY, 1) == {("daily", "daily_copy")}
+        assert {("orders", "daily"), ("daily", "daily_copy")} <= self._edges(ORDERS, 3)
 
     # Rules
 
@@ -205,7 +241,7 @@ class Team:
     def rebuild_marts_badly(self) -> None:
         """Someone has left a filter in, and most orders are missing."""
         models = {name: sql.replace("GROUP BY", "WHERE id % 4 = 0 GROUP BY") for name, sql in DBT_MODELS.items()}
-        self._run_dbt("dbt-bad", models)
+        run_dbt(self._write_dbt_project(models, labels=True), self.logins[DBT], "dbt-bad")
         self._note_marts([order for order in self._orders() if order.id % 4 == 0])
 
     def undo_bad_rebuild(self) -> None:
@@ -229,7 +265,7 @@ class Team:
             copy = f"CREATE TABLE {spark.name(table(ANNS_COPY))} USING iceberg AS SELECT * FROM "
             with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND"):
                 spark.sql(copy + spark.name(table(WAGES)))
-            spark.sql(copy + spark.name(table(DAILY)))
+        run_spark_with_openlineage(self._folder, self.gateway, self.logins[SPARK], copy + spark.name(table(DAILY)))
         self.model.tables[ANNS_COPY] = list(self.model.tables[DAILY])
         self.model.readers.add((ANN.name, ANNS_COPY))
 
@@ -302,9 +338,16 @@ class Team:
         commits = self.api().get("/ledger", on=path(ORDERS), limit=1000)["commits"]
         return sum(commit["rebased"] for commit in commits)
 
-    def _run_dbt(self, label: str, models: dict[str, str]) -> None:
-        write_dbt_project(self._folder / "dbt", self.gateway, "marts", models)
-        run_dbt(self._folder / "dbt", self.logins[DBT], label)
+    def _write_dbt_project(self, models: dict[str, str], labels: bool) -> Path:
+        project = self._folder / "dbt"
+        write_dbt_project(project, self.gateway, "marts", models, labels)
+        (project / "models" / "sources.yml").write_text(DBT_SOURCES)
+        return project
+
+    def _edges(self, name: Name, depth: int) -> set[tuple[str, str]]:
+        graph = self.api().get("/lineage", on=path(name), depth=depth)
+        tables = {node["id"]: node["on"][-1] for node in graph["nodes"]}
+        return {(tables[edge["from"]], tables[edge["to"]]) for edge in graph["edges"]}
 
     def _note_marts(self, orders: list[Order]) -> None:
         for name, rows in marts(orders).items():

@@ -14,20 +14,21 @@ from support.engines.duckdb import DuckDB
 from support.engines.pyiceberg import PyIceberg
 from support.selection import selected_upstreams
 
-EVERY_DAY = [Team.stream_orders, Team.rebuild_marts, Team.find_orders_healthy]
+EVERY_DAY = [Team.stream_orders, Team.publish_marts, Team.find_orders_healthy]
 # What else happens, by day. A longer month puts ordinary days between these.
 EVENTFUL_DAYS = [
-    [Team.grant_marts, Team.share_daily, Team.try_bad_writes, Team.back_up],
+    [Team.file_report, Team.trace_orders, Team.grant_marts, Team.share_daily, Team.try_bad_writes, Team.back_up],
     [Team.rebuild_marts_badly, Team.revoke_bobs_grant, Team.undo_bad_rebuild],
     [
         Team.open_operation_for_ann,
         Team.copy_with_spark,
         Team.close_anns_operation,
+        Team.trace_anns_copy,
         Team.move_bob_to_hr,
         Team.revoke_anns_grant,
         Team.restore,
     ],
-    [Team.try_bad_writes, Team.withdraw_share],
+    [Team.try_bad_writes, Team.withdraw_share, Team.run_filed_report_again],
 ]
 DAYS = int(os.environ.get("ICEFRONT_TEST_DAYS", len(EVENTFUL_DAYS)))
 

@@ -1,0 +1,1 @@
+"""Real engines on mounts of branches and of earlier times."""
