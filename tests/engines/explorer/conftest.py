@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from typing import Any
 
 import pytest
 from playwright.sync_api import Browser, expect
@@ -36,6 +37,19 @@ def python(demo: Gateway) -> Iterator[PyIceberg]:
         yield pyiceberg
 
 
+@pytest.fixture
+def schema(api: Admin, unused_name: str) -> str:
+    api.send("POST", "/objects", {"on": ["main", unused_name]})
+    return unused_name
+
+
+@pytest.fixture
+def t(duck: DuckDB, schema: str) -> list[str]:
+    """A new table, whose column `n` has 0 to 99."""
+    duck.sql(f"CREATE TABLE lake.{schema}.t AS SELECT range AS n FROM range(100)")
+    return ["main", schema, "t"]
+
+
 @pytest.fixture(scope="module")
 def browser() -> Iterator[Browser]:
     with run_chromium() as browser:
@@ -47,14 +61,14 @@ def tab(browser: Browser) -> Iterator[Callable[..., Explorer]]:
     """`tab(gateway)` opens a new tab with a session of its own."""
     opened: list[Explorer] = []
 
-    def tab(gateway: Gateway, issuer: str | None = None, width: int = 1280) -> Explorer:
-        opened.append(Explorer(browser, gateway.uri, issuer, width))
+    def tab(gateway: Gateway, issuer: str | None = None, width: int = 1280, **more: Any) -> Explorer:
+        opened.append(Explorer(browser, gateway.uri, issuer, width, **more))
         return opened[-1]
 
     yield tab
     faults = [fault for explorer in opened for fault in explorer.faults]
     for explorer in opened:
-        explorer.page.close()
+        explorer.page.context.close()
     assert faults == []
 
 

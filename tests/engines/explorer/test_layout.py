@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from support.admin import Admin
 
-TABS = ["columns", "sample", "history", "changes", "grants", "rules", "quality", "health"]
+TABS = ["columns", "sample", "history", "changes", "grants", "rules", "restrictions", "quality", "health"]
 TABS += ["lineage", "access", "connect"]
 LONG = "a_name_that_goes_on_and_on_" * 4
 PAGES = [
@@ -18,6 +18,7 @@ PAGES = [
     *["people", "audit", "usage", "shares", "storage", "dropped", "unsettled", "webhooks"],
 ]
 DIALOGS = [("o/main/shop/orders", "Drop"), ("o/main/shop/orders", "Tag total"), ("people", "New service principal")]
+DIALOGS += [("o/main/shop/customers?restrictions", "Change")]
 
 # On a desk, a table with long names scrolls inside its frame.
 OVERFLOWING = """() => [...document.querySelectorAll("html, header, aside, main, dialog, form, .rows, .title, .notice")]
@@ -35,7 +36,7 @@ def _long_names(demo):
     api.grant(api.create_principal(LONG), "viewer", ["main", LONG])
 
 
-@pytest.mark.parametrize(("width", "theme"), [(375, "dark"), (1280, "light")])
+@pytest.mark.parametrize(("width", "theme"), [(375, "dark"), pytest.param(1280, "light", marks=pytest.mark.slow)])
 def test_every_page_fits_and_axe_finds_nothing_serious(tab, demo, width, theme):
     explorer, found = tab(demo, width=width), {}
     explorer.page.emulate_media(color_scheme=theme)
@@ -67,9 +68,15 @@ def test_every_page_fits_and_axe_finds_nothing_serious(tab, demo, width, theme):
     expect(explorer.main.get_by_role("tablist")).to_be_visible()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [375, 1280])
 def test_tab_reaches_every_control_of_every_page(boss, width):
     boss.page.set_viewport_size({"width": width, "height": 800})
+    # The feed, or a Tab that leaves the window and comes back, would have the controls drawn anew.
+    boss.cut_off_feed()
+    boss.page.add_init_script("addEventListener('focus', event => event.stopImmediatePropagation())")
+    boss.page.reload()
+    expect(boss.main.get_by_role("heading", level=1)).to_be_visible()
     for page in PAGES:
         boss.visit(page)
         left = boss.page.evaluate(

@@ -203,6 +203,8 @@ def test_a_share_is_offered_accepted_and_withdrawn(boss, tab, demo):
     theirs.press("Accept", theirs.dialog)
     expect(theirs.main.locator("td:first-child")).to_have_text(["daily_revenue", "revenue_by_country"])
 
+    boss.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(boss.main.get_by_role("row", name="globex")).to_contain_text("accepted")
     boss.press("Withdraw")
     boss.press("Withdraw", boss.dialog)
     expect(boss.main.get_by_role("row", name="globex")).to_have_text(
@@ -212,6 +214,7 @@ def test_a_share_is_offered_accepted_and_withdrawn(boss, tab, demo):
     expect(theirs.main.get_by_role("alert")).to_contain_text("does not exist")
 
 
+@pytest.mark.slow
 def test_a_schema_of_100000_datasets_is_read_a_page_at_a_time(tab, tmp_path_factory):
     directory = tmp_path_factory.mktemp("large")
     with run_gateway(directory, None) as gateway:

@@ -5,17 +5,10 @@ import requests
 from playwright.sync_api import expect
 
 from support.admin import Admin, Principal
-from support.browser import run_chromium
 from support.gateway import run_gateway
 from support.oidc import log_in_at_provider, run_provider
 
 SIGN_IN = "sign_in = {client_id = 'explorer', client_secret = 'explorer-secret'}, "
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with run_chromium(keeps_pages=True) as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
@@ -105,3 +98,26 @@ def test_a_secret_stays_until_it_is_dismissed_though_its_rotation_signs_its_owne
     asked.value.dismiss()
     explorer.secrets.get_by_role("button", name="Dismiss").first.click()
     expect(shown).to_have_text(values[2:])
+
+
+def test_a_duplicated_tab_signs_in_by_itself_and_both_go_on(tab, site, provider):
+    def session(page):
+        return page.evaluate("JSON.parse(sessionStorage['icefront.session'])")
+
+    ann = tab(site, provider.issuer)
+    ann.page.goto(f"{site.uri}/ui#/shares")
+    ann.press("Sign in with corp")
+    log_in_at_provider(ann.page, "ann")
+    expect(ann.main).to_contain_text("Shares received")
+    with ann.page.context.expect_page() as opened:
+        ann.page.evaluate("void window.open(location.href)")
+    copy = opened.value
+    # This issuer asks for consent each time, since its applications are native ones.
+    copy.get_by_role("button", name="Continue").click()
+    expect(copy.get_by_role("main")).to_contain_text("Shares received")
+    assert session(copy)["refresh_token"] != session(ann.page)["refresh_token"]
+
+    for page in [ann.page, copy] * 2:
+        before = session(page)["refresh_token"]
+        page.evaluate("import('./ui/session.js').then(session => session.renew())")
+        assert session(page)["refresh_token"] != before

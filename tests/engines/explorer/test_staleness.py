@@ -8,9 +8,13 @@ from pyiceberg.types import StringType
 
 
 @pytest.fixture
-def schema(api, unused_name):
-    api.send("POST", "/objects", {"on": ["main", unused_name]})
-    return unused_name
+def boss(tab, demo):
+    """It does not follow the feed, as in the moment before a change reaches it."""
+    explorer = tab(demo)
+    explorer.cut_off_feed()
+    explorer.page.goto(demo.settings().explorer_link)
+    expect(explorer.item("main")).to_be_visible()
+    return explorer
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,7 @@ def test_a_sign_in_that_is_refused_or_was_not_asked_for_says_so(tab, site):
     assert explorer.serious_violations() == []
 
 
+@pytest.mark.slow
 def test_a_manager_grants_for_a_minute_and_an_engine_reads_until_then(person, site):
     boss = person("max+platform")
     first_token = boss.page.evaluate("JSON.parse(sessionStorage['icefront.session']).token")
