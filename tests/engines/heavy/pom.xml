@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Builds nothing. It copies into ${jars}: flink/, a class path, and archives/, Trino and its Iceberg plugin. -->
+<!-- Builds nothing. It copies into ${jars}: flink/, a class path, and archives/, Keycloak, Trino and its Iceberg plugin. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>icefront</groupId>
@@ -78,6 +78,12 @@
             <configuration>
               <outputDirectory>${jars}/archives</outputDirectory>
               <artifactItems>
+                <artifactItem>
+                  <groupId>org.keycloak</groupId>
+                  <artifactId>keycloak-quarkus-dist</artifactId>
+                  <version>26.5.6</version>
+                  <type>tar.gz</type>
+                </artifactItem>
                 <artifactItem>
                   <groupId>io.trino</groupId>
                   <artifactId>trino-server-core</artifactId>

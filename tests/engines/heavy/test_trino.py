@@ -1,17 +1,23 @@
 """Trino, with the catalog file of docs/reference/recipes.md.
 
-`lake` is an editor's catalog, and `reader` a viewer's.
+`lake` is an editor's catalog, `reader` a viewer's, and `restricted` that of a restricted reader.
 """
 
 import pytest
 
+from restrictions.story import Story
 from support.engines.base import Table
 from support.recipes import recipe
 from support.trino import TrinoError, run_trino
 
 
 @pytest.fixture(scope="module")
-def trino(lake, schema, editor, viewer, tmp_path_factory):
+def story(lake):
+    return Story(lake)
+
+
+@pytest.fixture(scope="module")
+def trino(lake, schema, editor, viewer, story, tmp_path_factory):
     def catalog(principal):
         return (
             recipe("etc/catalog/lake.properties", lake.gateway, schema)
@@ -21,7 +27,8 @@ def trino(lake, schema, editor, viewer, tmp_path_factory):
             .replace("eu-west-1", lake.store.region)
         )
 
-    with run_trino(tmp_path_factory.mktemp("trino"), {"lake": catalog(editor), "reader": catalog(viewer)}) as trino:
+    catalogs = {"lake": catalog(editor), "reader": catalog(viewer), "restricted": catalog(story.reader)}
+    with run_trino(tmp_path_factory.mktemp("trino"), catalogs) as trino:
         yield trino
 
 
@@ -82,3 +89,15 @@ def test_a_viewers_trino_reads_and_changes_nothing(trino, schema):
         trino.sql(f"DROP TABLE {prices}")
 
     assert trino.sql(f"SELECT * FROM {prices}") == [[5]]
+
+
+def test_a_restricted_trino_gets_the_rows_of_the_model(trino, story):
+    people = f"restricted.{story.table.schema}.people"
+    for step in story.steps():
+        columns = [column for column, *_ in trino.sql(f"DESCRIBE {people}")]
+        rows = [dict(zip(columns, row, strict=True)) for row in trino.sql(f"SELECT * FROM {people} ORDER BY id")]
+        assert rows == [row | {"joined": row["joined"].isoformat()} for row in story.expected()], step
+        assert trino.sql(f"SELECT count(*) FROM {people}") == [[len(rows)]]
+
+    with pytest.raises(TrinoError, match=r"403|Access Denied|restricted"):
+        trino.sql(f"DELETE FROM {people} WHERE id > 0")
