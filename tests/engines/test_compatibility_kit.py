@@ -15,6 +15,7 @@ FLAGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(("suite", "passes"), [("tables", 95), ("views", 50)], ids=["tables", "views"])
 def test_what_passes_alone_passes_through_the_gateway(suite, passes, tmp_path_factory, monkeypatch, capsys):

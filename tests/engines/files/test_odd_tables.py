@@ -236,7 +236,7 @@ def test_long_text_that_pyarrow_leaves_out_of_the_bounds_is_not_between(pyiceber
     pyiceberg.catalog.create_table(table, rows("b").schema, properties={"write.parquet.row-group-limit": "1"})
     expect(check="between", column="text", max="m")
 
-    with pytest.raises(Exception, match="zzz"):
+    with pytest.raises(Exception, match="values of text up to a text outside the range"):
         pyiceberg.append(table, rows("z"))
     pyiceberg.append(table, rows("b"))
     assert len(sampled()) == 2

@@ -2,6 +2,8 @@
 
 from contextlib import closing
 
+import pytest
+
 from maintenance.stream import ROWS_AN_APPEND, events, run_lake
 from support.engines.base import Table
 from support.engines.duckdb import DuckDB
@@ -11,6 +13,7 @@ from support.jobs import AT_ONCE, NO_HISTORY, eventually, usage
 APPENDS = 60
 
 
+@pytest.mark.slow
 def test_a_stream_from_duckdb_ends_as_one_file_and_little_else(tmp_path):
     table = Table("default", "events")
     on = ["main", *table]
