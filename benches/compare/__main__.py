@@ -9,6 +9,7 @@ from pathlib import Path
 from . import (
     appends,
     baseline,
+    branches,
     contention,
     distance,
     feed,
@@ -33,6 +34,7 @@ COMPARISONS = {
     "contention": contention.run,
     "appends": appends.run,
     "baseline": baseline.run,
+    "branches": branches.run,
     "rules": rules.run,
     "feed": feed.run,
     "floods": floods.run,
