@@ -11,7 +11,7 @@ use icefront_core::error::Result;
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::table_state::{TOTALS, TableState};
 use icefront_core::time::Millis;
-use icefront_files::{ListWriter, NewManifestList};
+use icefront_files::{ListWriter, NewManifestList, new_snapshot_id};
 use serde::Serialize;
 
 use super::Commits;
@@ -44,7 +44,7 @@ impl Commits {
     ) -> Result<EmptySnapshot> {
         let head = table.head(MAIN);
         let parent = head.and_then(|head| table.snapshots.get(&head));
-        let id = uuid::Uuid::new_v4().as_u64_pair().1.cast_signed() & i64::MAX;
+        let id = new_snapshot_id();
 
         let list = ListWriter::new(table, head, Arc::default()).next_list(id, &[])?;
         let default_folder = format!("{}/metadata/", table.location.trim_end_matches('/'));

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use icefront_core::access::{Access, Permit};
+use icefront_core::branches::Branch;
 use icefront_core::catalog::{Digest, Kind, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::ledger::{Head, MAIN};
@@ -67,6 +68,19 @@ fn no_longer_kept(permit: &Permit, what: &str, at: Millis) -> Error {
 }
 
 impl Loader {
+    /// The snapshot that a branch shows of a table that it has not written to, unless that is gone.
+    pub(crate) async fn base_of(
+        &self,
+        permit: &Permit,
+        table: &TableState,
+        branch: &Branch,
+    ) -> Result<Option<i64>> {
+        match self.revision_then(permit, table, branch.created_at).await {
+            Err(lost) if lost.kind == ErrorKind::Gone => Ok(None),
+            then => Ok(then?.head),
+        }
+    }
+
     /// The snapshot and the schema that a table had at a time. The snapshot may have expired.
     pub(crate) async fn revision_then(
         &self,

@@ -52,7 +52,7 @@ pub use self::maintain::{
 };
 pub use self::manifest::{
     DataFile, ListWriter, ManifestEntry, ManifestFile, ManifestWriter, Metrics, NewManifestList,
-    SnapshotManifests,
+    SnapshotManifests, new_snapshot_id,
 };
 pub use self::read::{DeleteIndex, FileRows, RowReader, ScanTask};
 pub use self::sample::{Sample, SampleColumn};

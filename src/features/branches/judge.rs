@@ -5,7 +5,7 @@ use icefront_core::error::Result;
 use icefront_core::ledger::MAIN;
 use icefront_core::principals::Caller;
 use icefront_core::protocol::table_state::TableState;
-use icefront_core::protocol::updates::{Step, Updates};
+use icefront_core::protocol::updates::Updates;
 use icefront_core::rules::{Act, Delta, Inspection, Judgement, RowCount, RuleMode};
 use icefront_files::FileError;
 
@@ -32,16 +32,7 @@ impl BranchService {
         to: i64,
         row: &mut Row,
     ) -> Result<()> {
-        let step = Step::SetRef {
-            name: MAIN.to_owned(),
-            to,
-            is_tag: false,
-            max_age_ms: None,
-        };
-        let updates = Updates {
-            steps: vec![step],
-            ..Updates::default()
-        };
+        let updates = Updates::moving_main(to);
         let judgement = permit.judge_publish(caller, Act::Commit(&updates, Some(table)));
         let moved = Move {
             permit,

@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 
 use icefront_core::access::Permit;
-use icefront_core::branches::{Branch, Fork};
+use icefront_core::branches::Fork;
 use icefront_core::catalog::PrincipalId;
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::Result;
 use icefront_core::jobs::Job;
 use icefront_core::ledger::MAIN;
 use icefront_core::operations::OperationId;
@@ -36,7 +36,7 @@ impl ErasureService {
             .branches()
             .filter(|branch| !table.refs.contains_key(&branch.ref_name()))
         {
-            let base = self.base_of(permit, table, branch).await?;
+            let base = self.loader.base_of(permit, table, branch).await?;
             let Some(head) = base.filter(|id| found.snapshots.contains(id)) else {
                 continue;
             };
@@ -84,7 +84,7 @@ impl ErasureService {
         {
             let head = match refs.remove(&branch.ref_name()) {
                 Some(own) => Some(own.snapshot_id),
-                None => self.base_of(permit, table, branch).await?,
+                None => self.loader.base_of(permit, table, branch).await?,
             };
             if let Some(head) = head {
                 heads
@@ -100,22 +100,5 @@ impl ErasureService {
                 .push(format!("the ref {name}"));
         }
         Ok(heads)
-    }
-
-    /// The snapshot that a branch shows of a table that it has not written to.
-    async fn base_of(
-        &self,
-        permit: &Permit,
-        table: &TableState,
-        branch: &Branch,
-    ) -> Result<Option<i64>> {
-        match self
-            .loader
-            .revision_then(permit, table, branch.created_at)
-            .await
-        {
-            Err(lost) if lost.kind == ErrorKind::Gone => Ok(None),
-            then => Ok(then?.head),
-        }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use icefront_core::access::Permit;
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::Result;
 use icefront_core::jobs::{Job, JobKind};
 use icefront_core::ledger::MAIN;
 use icefront_core::maintenance::{Figures, Usage};
@@ -241,14 +241,7 @@ impl MaintenanceService {
         for branch in permit.branches() {
             let base = match permit.fork_of(branch) {
                 Some(fork) => fork.base,
-                None => match self
-                    .loader
-                    .revision_then(permit, table, branch.created_at)
-                    .await
-                {
-                    Err(lost) if lost.kind == ErrorKind::Gone => None,
-                    then => then?.head,
-                },
+                None => self.loader.base_of(permit, table, branch).await?,
             };
             pinned.extend(base);
             pinned.extend(

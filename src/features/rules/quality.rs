@@ -6,7 +6,7 @@ use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::ledger::MAIN;
 use icefront_core::protocol::table_state::TableState;
-use icefront_core::protocol::updates::{Step, Updates};
+use icefront_core::protocol::updates::Updates;
 use icefront_core::rules::{
     Act, CheckOutcome, CheckResult, Content, Delta, Inspection, RowCount, Rule, RuleMode,
 };
@@ -99,16 +99,7 @@ async fn judge_publish(
     to: i64,
     inspection: &Inspection,
 ) -> Result<Vec<CheckResult>> {
-    let step = Step::SetRef {
-        name: MAIN.to_owned(),
-        to,
-        is_tag: false,
-        max_age_ms: None,
-    };
-    let updates = Updates {
-        steps: vec![step],
-        ..Updates::default()
-    };
+    let updates = Updates::moving_main(to);
     let delta = read_delta(files, table, (table.head(MAIN), Some(to)), inspection).await;
     let is_reachable = !matches!(delta, Err(FileError::Unreachable(_)));
     let delta = unless_outage(delta)?;

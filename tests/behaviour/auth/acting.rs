@@ -30,19 +30,6 @@ async fn acting(executor: &Client, user: &Client) -> Client {
     )
 }
 
-async fn executor(world: &World) -> Client {
-    let admin = &world.admin;
-    let credentials = admin
-        .post(
-            "@/principals",
-            &json!({"name": "spark", "require_operation": true}),
-        )
-        .await
-        .is(201);
-    admin.grant("spark", "editor", ORDERS).await.is(204);
-    admin.logged_in(credentials).await
-}
-
 #[tokio::test]
 async fn db_it_has_what_both_may_do_and_outlasts_the_users_token() {
     let world = world_with_issuer(&[LOCAL]).await;
@@ -51,7 +38,7 @@ async fn db_it_has_what_both_may_do_and_outlasts_the_users_token() {
     admin.grant("group:corp:eu", "editor", SALES).await.is(204);
     let now = now_ms() / 1000;
     let ann = user_until(&world, "ann", &["eu"], now..now + 3);
-    let for_ann = acting(&executor(&world).await, &ann).await;
+    let for_ann = acting(&world.shared_spark(ORDERS).await, &ann).await;
     eventually("her own token has expired", async || {
         ann.get("$/orders").await.status == 401
     })
@@ -101,7 +88,7 @@ async fn db_it_has_what_both_may_do_and_outlasts_the_users_token() {
 #[tokio::test]
 async fn it_is_renewed_up_to_its_age_and_ends_with_either_party() {
     let (world, _) = World::with_orders(&[("auth.acting_lifetime", "3s")]).await;
-    let spark = executor(&world).await;
+    let spark = world.shared_spark(ORDERS).await;
     let ann = world.principal("ann", &[("viewer", SALES)]).await;
     let renew = async |client: &Client| {
         client
@@ -156,7 +143,7 @@ async fn it_is_renewed_up_to_its_age_and_ends_with_either_party() {
 #[tokio::test]
 async fn only_an_executor_acts_and_only_for_one_who_has_proved_its_name() {
     let (world, _) = World::with_orders(&[]).await;
-    let spark = executor(&world).await;
+    let spark = world.shared_spark(ORDERS).await;
     let ann = world.principal("ann", &[]).await;
     let rival = world.other_workspace("rival").await;
     let for_ann = acting(&spark, &ann).await;

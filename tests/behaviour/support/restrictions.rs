@@ -25,6 +25,15 @@ impl World {
             .is(200);
         (world, ann)
     }
+
+    /// Returns the executor `spark`, an editor of one object.
+    pub async fn shared_spark(&self, on: &[&str]) -> Client {
+        let admin = &self.admin;
+        let spark = json!({"name": "spark", "require_operation": true});
+        let credentials = admin.post("@/principals", &spark).await.is(201);
+        admin.grant("spark", "editor", on).await.is(204);
+        admin.logged_in(credentials).await
+    }
 }
 
 impl Client {

@@ -244,11 +244,7 @@ impl Access<'_> {
         let object = |id| self.snapshot.object(id);
         let restricted = match self.snapshot.replaced_by(write) {
             Some(RecordWrite::Restriction(old)) => object(old.on),
-            Some(RecordWrite::Tag(old)) => object(old.on).filter(|table| {
-                self.snapshot
-                    .restrictions_reaching(*table)
-                    .any(|one| one.goes_by(&old))
-            }),
+            Some(RecordWrite::Tag(old)) => object(old.on).filter(|_| self.snapshot.masks_by(&old)),
             _ => None,
         };
         restricted.map_or(Ok(()), |object| {

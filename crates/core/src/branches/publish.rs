@@ -160,12 +160,7 @@ impl IndexSnapshot {
             }));
         }
         if let Some((holder, _)) = declared {
-            // What has just passed on must not go with the declaration.
-            let mut rest = self.clone();
-            for write in &writes {
-                rest.apply(write.clone());
-            }
-            writes.extend(rest.writes_to_remove(holder.into()));
+            writes.extend(self.writes_to_remove_declaration(holder, &writes));
         }
         writes
     }

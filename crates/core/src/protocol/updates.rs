@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::json::Object;
 use crate::error::Result;
+use crate::ledger::MAIN;
 use crate::ledger::{Head, RefMove};
 
 /// One update to a table's refs, snapshots or schema.
@@ -43,6 +44,20 @@ pub struct Updates<'a> {
 }
 
 impl<'a> Updates<'a> {
+    /// Those of a commit that only moves `main` to a snapshot.
+    pub fn moving_main(to: i64) -> Self {
+        let step = Step::SetRef {
+            name: MAIN.to_owned(),
+            to,
+            is_tag: false,
+            max_age_ms: None,
+        };
+        Self {
+            steps: vec![step],
+            ..Self::default()
+        }
+    }
+
     pub(super) fn read_requirement(&mut self, requirement: &Object<'_>, kind: &str) -> Result<()> {
         match kind {
             "assert-create" => self.creates = true,

@@ -94,17 +94,21 @@ impl IndexSnapshot {
                 passes_grants: true,
             }));
         }
-        // What has just passed on must not go with the declaration.
+        let removal = self.writes_to_remove_declaration(declared, &passing);
+        [passing, removal, vec![named.into()]].concat()
+    }
+
+    /// Returns the writes that remove a declaration, without what `passing` gives to its table.
+    pub(crate) fn writes_to_remove_declaration(
+        &self,
+        declared: &Arc<Dataset>,
+        passing: &[RecordWrite],
+    ) -> Vec<RecordWrite> {
         let mut rest = self.clone();
-        for write in &passing {
+        for write in passing {
             rest.apply(write.clone());
         }
-        [
-            passing,
-            rest.writes_to_remove(declared.into()),
-            vec![named.into()],
-        ]
-        .concat()
+        rest.writes_to_remove(declared.into())
     }
 
     /// Returns the writes that give a table which has been succeeded all that its successor has
@@ -143,16 +147,9 @@ impl IndexSnapshot {
     /// Returns the writes that move to a successor the tags which no restriction goes by. The others
     /// go with its protection.
     fn move_tags(&self, succession: Succession) -> Vec<RecordWrite> {
-        let table = self.dataset(succession.predecessor);
-        let protects = |tag: &Tag| {
-            table.is_some_and(|table| {
-                self.restrictions_reaching(table.into())
-                    .any(|one| one.goes_by(tag))
-            })
-        };
         let tags = self
             .tags_on(succession.predecessor)
-            .filter(|tag| !protects(tag));
+            .filter(|tag| !self.masks_by(tag));
         self.writes_to_move_tags(tags, succession.successor)
     }
 

@@ -42,7 +42,7 @@ pub struct NewManifestList {
 }
 
 /// A random id that is not negative.
-pub(crate) fn new_snapshot_id() -> i64 {
+pub fn new_snapshot_id() -> i64 {
     (Uuid::new_v4().as_u64_pair().1 >> 1).cast_signed()
 }
 

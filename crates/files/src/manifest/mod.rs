@@ -13,7 +13,7 @@ pub use self::entry::{ColumnMetrics, DataFile, FileFormat, ManifestEntry, Partit
 pub(crate) use self::entry::{DELETE_PATH_ID, DELETE_POSITION_ID, total_rows};
 pub use self::list::{ManifestFile, SnapshotManifests};
 pub(crate) use self::list::{digest_of, listed_rows};
-pub(crate) use self::list_writer::new_snapshot_id;
+pub use self::list_writer::new_snapshot_id;
 pub use self::list_writer::{ListWriter, NewManifestList};
 pub use self::reader::Metrics;
 pub use self::writer::ManifestWriter;

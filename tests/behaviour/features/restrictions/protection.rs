@@ -129,15 +129,7 @@ async fn a_share_gives_only_the_rows_that_name_it() {
 async fn an_executor_gets_no_table_on_which_one_of_its_openers_is_restricted() {
     let (world, ann) = World::with_restricted_reader(&[]).await;
     let admin = &world.admin;
-    let credentials = admin
-        .post(
-            "@/principals",
-            &json!({"name": "spark", "require_operation": true}),
-        )
-        .await
-        .is(201);
-    admin.grant("spark", "editor", MAIN).await.is(204);
-    let spark = admin.logged_in(credentials).await;
+    let spark = world.shared_spark(MAIN).await;
     let operation =
         |id: &str| json!({"id": id, "executor": "spark", "targets": [["main", "sales", id]]});
 
