@@ -66,10 +66,8 @@ impl AsOfService {
             .await?;
         let list = |access: &Access<'_>| {
             let object = access.object(&query.on).map_err(|error| {
-                let (kind, message) = (
-                    error.kind.clone(),
-                    format!("{}, at {}", error.message, query.at),
-                );
+                let kind = error.kind.clone();
+                let message = format!("{}, at {}", error.message, query.at);
                 error.reworded(kind, message)
             })?;
             let mut found = Vec::new();

@@ -359,7 +359,8 @@ fn column_differences(old: Option<&TableState>, new: &TableState) -> Vec<String>
             .map(|column| format!("{} {}", column.name, sql_type(&column.iceberg_type).name))
             .collect()
     };
-    let (old, new) = (old.map(columns).unwrap_or_default(), columns(new));
+    let old = old.map(columns).unwrap_or_default();
+    let new = columns(new);
     let removed = old
         .iter()
         .filter(|column| !new.contains(column))

@@ -39,7 +39,8 @@ async fn catalog_of(client: &Client) -> Catalog {
 async fn change_at_random(world: &World, rng: &mut fastrand::Rng, step: i64, now: &Catalog) {
     let client = world.admin.labelled(&format!("step-{step}"));
     let mut pick = || rng.choice(["a", "b", "c", "d"]).unwrap();
-    let (name, other) = (pick(), pick());
+    let name = pick();
+    let other = pick();
     let path = format!("$/{name}");
     let Some((_, _, columns)) = now.get(name) else {
         client

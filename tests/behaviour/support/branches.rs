@@ -42,7 +42,8 @@ impl Client {
 
     /// Replaces a table as dbt does, by one with these ids.
     pub async fn rebuild(&self, name: &str, ids: &[i64]) {
-        let (built, backup) = (format!("{name}__dbt_tmp"), format!("{name}__dbt_backup"));
+        let built = format!("{name}__dbt_tmp");
+        let backup = format!("{name}__dbt_backup");
         self.create(&built).await;
         self.insert(&built, ids).await.is(200);
         self.rename(name, &backup).await.is(204);

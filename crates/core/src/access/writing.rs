@@ -157,7 +157,8 @@ impl WriteAccess<'_, '_> {
         declared: &Arc<Dataset>,
         named: Dataset,
     ) -> Result<Vec<RecordWrite>> {
-        let (snapshot, opener) = (self.access.snapshot, self.opener());
+        let snapshot = self.access.snapshot;
+        let opener = self.opener();
         self.require(declared, Privilege::WriteData)?;
         if snapshot.has_grants_shares_or_rules(named.id) {
             self.require(declared, Privilege::Manage)?;

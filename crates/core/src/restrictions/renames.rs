@@ -63,7 +63,8 @@ impl Permit {
     /// Whether a change renames columns that a restriction, or a tag that one goes by, is about to be
     /// bound to. It must wait for that, since they are bound by their names.
     pub fn must_wait_for_binding(&self, change: &ColumnChange) -> bool {
-        let (snapshot, table) = (&self.snapshot, self.dataset().id);
+        let snapshot = &self.snapshot;
+        let table = self.dataset().id;
         let mut tags = snapshot
             .tags_on(table)
             .filter(|tag| tag.is_unbound() && snapshot.masks_by(tag));
@@ -106,7 +107,8 @@ impl Permit {
         else {
             return Ok(());
         };
-        let (before, after) = (&before.path, &after.path);
+        let before = &before.path;
+        let after = &after.path;
         let remedy = if restriction
             .columns()
             .iter()
@@ -128,7 +130,8 @@ impl Permit {
     /// The writes that give the masks of a shared table's recipients the new names too. A recipient
     /// has no say in the table, so the rename is not refused.
     pub fn writes_to_extend_recipients_masks(&self, change: &ColumnChange) -> Vec<RecordWrite> {
-        let (snapshot, table) = (&self.snapshot, self.dataset());
+        let snapshot = &self.snapshot;
+        let table = self.dataset();
         let receiving = snapshot
             .shares(table.workspace)
             .filter(|share| [table.id, table.schema].contains(&share.object));

@@ -93,10 +93,8 @@ async fn appends_are_rebased_and_a_resend_is_known_even_after_the_publish() {
         .await
         .is(200);
     let loaded = dev.load("orders").await;
-    let (first, second) = (
-        insertion(&loaded, &[2]).await,
-        insertion(&loaded, &[3]).await,
-    );
+    let first = insertion(&loaded, &[2]).await;
+    let second = insertion(&loaded, &[3]).await;
     for commit in [&first, &second, &first] {
         dev.post("$/orders", commit).await.is(200);
     }

@@ -164,7 +164,8 @@ async fn no_column_takes_the_name_by_which_a_filter_from_above_tests_another() {
 #[tokio::test]
 async fn a_recipients_mask_outlasts_the_providers_rename_and_rebuild() {
     let (world, _) = World::with_orders(MAINTAINING).await;
-    let (admin, rival) = (&world.admin, world.other_workspace("rival").await);
+    let admin = &world.admin;
+    let rival = world.other_workspace("rival").await;
     let offer = json!({"on": SALES, "to": "rival", "name": "deal"});
     let share = admin.post("@/shares", &offer).await.is(201);
     let accept = format!("@/shares/{}/accept", share["id"].as_str().unwrap());

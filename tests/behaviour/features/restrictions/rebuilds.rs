@@ -111,10 +111,8 @@ async fn both_names_of_a_renamed_table_stay_restricted_whichever_is_rebuilt_firs
 #[tokio::test]
 async fn a_declaration_that_is_renamed_aside_leaves_its_name_restricted() {
     let world = World::with(MAINTAINING).await;
-    let (admin, ann) = (
-        &world.admin,
-        world.principal("ann", &[("viewer", SALES)]).await,
-    );
+    let admin = &world.admin;
+    let ann = world.principal("ann", &[("viewer", SALES)]).await;
     world.write(
         "policy.toml",
         format!("dataset = [{{name = 'main.sales.orders'}}]\n{ON_TABLE}"),
