@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use icefront_core::access::Access;
 use icefront_core::catalog::{Kind, Object, ObjectId, fold};
-use icefront_core::error::Result;
+use icefront_core::error::{ErrorKind, Result};
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::tags::{Tag, TaggedColumn};
 
@@ -46,6 +46,7 @@ pub(super) fn changes_to_tags(
         .collect();
 
     let mut wanted = BTreeSet::new();
+    let mut awaiting = BTreeSet::new();
     let mut changes = Vec::new();
     let mut difference = Differences::default();
     for (index, named) in listed.iter().enumerate() {
@@ -67,6 +68,7 @@ pub(super) fn changes_to_tags(
                 ..named.clone()
             };
             difference.note_set(shown, old.is_some());
+            awaiting.extend(tag.is_awaited().then(|| without_schema(named)));
         }
         // A new name for the same column is no difference, but is stored so that the old one is
         // free.
@@ -83,6 +85,14 @@ pub(super) fn changes_to_tags(
         let Some(named) = name_tag(on, bound.as_ref().unwrap_or(&tag), columns.of(tag.on)) else {
             continue;
         };
+        if prune && access.masks_by(&tag) && awaiting.contains(&without_schema(&named)) {
+            return Err(ErrorKind::Conflict.with(format!(
+                "A mask goes by the tag {} on {}, and a policy does not move that to a table which is only \
+                 declared. If its schema was renamed, correct `on`. Otherwise remove the tag first",
+                tag.key,
+                named.on
+            )));
+        }
         if prune {
             changes.push(RecordWrite::removing_tag(&tag));
         }
@@ -131,4 +141,9 @@ fn place(access: &Access<'_>, tag: &NamedTag, column: &str) -> Place {
         fold(&tag.key).to_string(),
         fold(column).to_string(),
     )
+}
+
+/// What stays of a tag's place when its schema or catalog is renamed: its table, its key and its column.
+fn without_schema(tag: &NamedTag) -> [Option<String>; 3] {
+    [tag.on.last(), Some(&tag.key), tag.column.as_ref()].map(|name| Some(fold(name?).to_string()))
 }
