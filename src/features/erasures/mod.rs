@@ -184,7 +184,10 @@ impl ErasureService {
     async fn targets(&self, view: &SnapshotView, on: ObjectId) -> Result<Vec<ErasureTarget>> {
         let predecessors = self.index.predecessors(on).await?;
         let predecessors: Vec<_> = predecessors.into_iter().map(|(id, _)| id).collect();
-        let targets = view.with_access(|access| access.erasure_targets(on, &predecessors))??;
+        let candidates = view.with_access(|access| access.erasure_candidates(on))?;
+        let names = self.index.former_names(&candidates).await?;
+        let targets =
+            view.with_access(|access| access.erasure_targets(on, &predecessors, &names))??;
         if targets.len() > MAX_TABLES {
             return Err(Error::bad_request(format!(
                 "An erasure reaches at most {MAX_TABLES} tables. Name a catalog or a schema"

@@ -227,6 +227,38 @@ async fn an_erasure_of_a_table_reaches_the_one_that_it_replaced() {
 }
 
 #[tokio::test]
+async fn db_an_erasure_of_a_table_follows_its_swaps_and_renames_back_and_to_no_other_table() {
+    let world = world_with_row(&[]).await;
+    let admin = &world.admin;
+    // Every table here is built under one name, and moved aside to another.
+    let swap = async |name: &str| {
+        let old = admin.load(name).await;
+        admin.create("new").await;
+        admin.insert("new", &[GONE]).await.is(200);
+        admin.rename(name, "old").await.is(204);
+        admin.rename("new", name).await.is(204);
+        admin.delete("$/old").await.is(204);
+        old
+    };
+    admin.create("returns").await;
+    swap("returns").await;
+    let unrelated = swap("returns").await;
+    let first = swap("orders").await;
+    admin.rename("orders", "sold").await.is(204);
+    let second = swap("sold").await;
+    admin.create("orders").await;
+    swap("orders").await;
+    let later_namesake = swap("orders").await;
+
+    assert_eq!(
+        admin.erase(&["main", "sales", "sold"]).await["status"],
+        "done"
+    );
+    let left = [first, second, unrelated, later_namesake].map(|table| files_with_row(&table));
+    assert_eq!(left, [0, 0, 2, 2]);
+}
+
+#[tokio::test]
 async fn writers_go_on_during_an_erasure_and_lose_nothing() {
     let world = world_with_row(&[
         ("maintenance.grace", "1h"),

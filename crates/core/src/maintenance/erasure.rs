@@ -9,12 +9,27 @@ use crate::filter::{Filter, Predicate};
 use crate::grants::{Privilege, Privileges};
 use crate::protocol::columns::Field;
 use crate::protocol::table_state::TableState;
+use crate::rebuilds::FormerNames;
 
 /// A table, or what is left of one, that an erasure must account for.
 pub struct ErasureTarget {
     pub permit: Permit,
     /// Why the caller may not erase in it.
     pub refusal: Option<Error>,
+}
+
+fn may_have_rows(dataset: &Dataset) -> bool {
+    let remains = dataset.lifecycle.as_remains();
+    dataset.kind == Kind::Table
+        && !dataset.locations.is_empty()
+        && dataset.lifecycle.as_copy().is_none()
+        && remains.is_none_or(|remains| remains.left_by != LeftBy::Volume)
+}
+
+/// The id of a table, or for remains, of the one that left them.
+fn table_of(dataset: &Dataset) -> ObjectId {
+    let remains = dataset.lifecycle.as_remains();
+    remains.map_or(dataset.id, |remains| remains.of)
 }
 
 impl<'a> Access<'a> {
@@ -31,29 +46,40 @@ impl<'a> Access<'a> {
         Ok(())
     }
 
+    /// For an erasure in one table, that table and those which it may have replaced: the ones that
+    /// have no name any more. Otherwise none.
+    pub fn erasure_candidates(&self, on: ObjectId) -> Vec<ObjectId> {
+        if self.snapshot.dataset(on).is_none() {
+            return Vec::new();
+        }
+        let is_gone = |one: &&Arc<Dataset>| {
+            one.workspace == self.workspace.id && may_have_rows(one) && !one.lifecycle.holds_name()
+        };
+        let gone = self.snapshot.datasets().filter(is_gone);
+        gone.map(|one| table_of(one)).chain([on]).collect()
+    }
+
     /// The tables at or below an object in every state, and their remains. For a table, those are
-    /// also the dropped ones with its name, and its `predecessors` in rebuilds.
+    /// also its `predecessors` in rebuilds, and the candidates that it has replaced by their `names`.
     pub fn erasure_targets(
         &self,
         on: ObjectId,
         predecessors: &[ObjectId],
+        names: &FormerNames,
     ) -> Result<Vec<ErasureTarget>> {
         let object = self
             .snapshot
             .object(on)
             .ok_or_else(|| ErrorKind::NotFound.with("Its object is gone"))?;
+        let mut replaced = names.replaced_by(on);
+        replaced.extend(predecessors);
         let is_reached = |dataset: &&Arc<Dataset>| {
-            let remains = dataset.lifecycle.as_remains();
-            let id = remains.map_or(dataset.id, |remains| remains.of);
             let has_its_name = matches!(object, Object::Dataset(table) if table.schema == dataset.schema && table.name.key() == dataset.name.key());
             let is_below = Object::from(*dataset)
                 .ancestry()
                 .any(|above| above == object.id());
-            let may_have_rows = dataset.kind == Kind::Table
-                && !dataset.locations.is_empty()
-                && dataset.lifecycle.as_copy().is_none()
-                && remains.is_none_or(|remains| remains.left_by != LeftBy::Volume);
-            may_have_rows && (is_below || has_its_name || predecessors.contains(&id))
+            may_have_rows(dataset)
+                && (is_below || has_its_name || replaced.contains(&table_of(dataset)))
         };
         let target = |dataset: &Arc<Dataset>| ErasureTarget {
             permit: self.permit_with(dataset, Privileges::NONE),

@@ -6,6 +6,7 @@ use imbl::{OrdMap, OrdSet};
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Dataset, Name, NameKey, ObjectId, fold};
+use crate::rebuilds::Slot;
 
 /// Where an object is: the container that has it, and its name there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +26,10 @@ impl Spot {
     /// Where a dataset is on `main`, if it has a table there.
     pub fn on_main(dataset: &Dataset) -> Option<Self> {
         dataset.is_named_on_main().then(|| Self::of(dataset))
+    }
+
+    pub fn slot(&self) -> Slot {
+        Slot::new(self.parent, &self.name)
     }
 
     /// Whether no two objects could have these at once.

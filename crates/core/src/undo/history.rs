@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::catalog::ObjectId;
+use crate::catalog::{Name, ObjectId};
 use crate::feed::Place;
+use crate::mounts::Spot;
 use crate::time::Millis;
 
 /// One create, rename, drop or undrop of a table or view.
@@ -65,6 +66,13 @@ impl NameHistory {
 }
 
 impl Place {
+    pub fn spot(&self) -> Option<Spot> {
+        Some(Spot {
+            parent: self.schema,
+            name: Name::new(self.name()).ok()?,
+        })
+    }
+
     /// Returns the dataset's own name, without those of its catalog and schema.
     pub fn name(&self) -> &str {
         self.names.last().map_or("", String::as_str)

@@ -1,4 +1,4 @@
-//! The history of datasets' names, by which an undo takes names back.
+//! The history of datasets' names, by which an undo takes names back and a replaced table is found.
 
 use std::sync::Arc;
 
@@ -6,16 +6,19 @@ use icefront_core::catalog::{Dataset, Lifecycle, ObjectId, Origin, PrincipalId};
 use icefront_core::error::Result;
 use icefront_core::feed::Place;
 use icefront_core::operations::OperationId;
+use icefront_core::rebuilds::FormerNames;
 use icefront_core::time::Millis;
 use icefront_core::undo::NameChange;
 
 use crate::Index;
 use crate::record_table::WriteContext;
-use crate::sql::{Query, Row, Value, int, json, maybe_text, query, text, time};
+use crate::sql::{Query, Row, Value, int, json, maybe_text, placeholders, query, text, time};
 
 /// Picks the row that a create of the dataset `$1` leaves while it is on its way to the upstream.
 const UNFINISHED_CREATE: &str =
     "FROM name_changes WHERE dataset_id = $1 AND old_place IS NULL AND new_place IS NULL";
+
+const IDS_A_QUERY: usize = 500;
 
 fn is_creating(dataset: &Dataset) -> bool {
     matches!(dataset.lifecycle, Lifecycle::Creating(_)) && dataset.branch.is_none()
@@ -128,6 +131,24 @@ impl Index {
         );
         self.select(query(&select, [text(workspace), text(id)]), read)
             .await
+    }
+
+    /// Returns the names that these datasets have had.
+    pub async fn former_names(&self, datasets: &[ObjectId]) -> Result<FormerNames> {
+        let mut names = FormerNames::default();
+        for batch in datasets.chunks(IDS_A_QUERY) {
+            let select = format!(
+                "SELECT * FROM name_changes WHERE dataset_id IN ({}) ORDER BY dataset_id, version",
+                placeholders(1, batch.len())
+            );
+            for change in self
+                .select(query(&select, batch.iter().map(text)), read)
+                .await?
+            {
+                names.note(&change);
+            }
+        }
+        Ok(names)
     }
 
     /// Returns each name that a dataset has left, for the datasets on which a principal has a grant
