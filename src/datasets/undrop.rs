@@ -13,6 +13,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::metadata::Placement;
+use icefront_core::rebuilds::FormerNames;
 use icefront_core::rules::Act;
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
@@ -59,7 +60,8 @@ impl Datasets {
     ) -> Result<Undropped> {
         let new_name = request.to.as_deref().map(Ident::from_path).transpose()?;
         call.audit_intent([Verb::Undrop.alone().was(id)]);
-        let decide = |access: &Access<'_>| plan_undrop(access, id, new_name.as_ref());
+        let names = self.index.former_names(&[id]).await?;
+        let decide = |access: &Access<'_>| plan_undrop(access, id, new_name.as_ref(), &names);
 
         // It is decided twice: before the table is marked, and again as it is stored.
         self.index.refresh().await?;
@@ -140,6 +142,7 @@ fn plan_undrop(
     access: &Access<'_>,
     id: ObjectId,
     new_name: Option<&Ident>,
+    names: &FormerNames,
 ) -> Result<PlannedUndrop> {
     let dataset = access.dropped_by_id(id)?;
     let (schema, name) = if let Some(ident) = new_name {
@@ -161,7 +164,7 @@ fn plan_undrop(
 
     let restored = dataset.moved_to(schema, &name).undropped();
     Ok(PlannedUndrop {
-        writes: access.writes_to_undrop(restored.clone()),
+        writes: access.writes_to_undrop(restored.clone(), names),
         restored: dropped.with_planned_dataset(restored),
         dropped,
     })

@@ -7,6 +7,7 @@ use super::view::Access;
 use crate::catalog::{Container, Dataset, Kind, Name, Object, ObjectId, ObjectKind, fold};
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Place;
+use crate::rebuilds::FormerNames;
 use crate::snapshot::RecordWrite;
 
 /// The object that has a name, as far as the caller may know.
@@ -47,9 +48,16 @@ impl<'a> Access<'a> {
     }
 
     /// The writes that store an undropped dataset under a name. It does not succeed any table that
-    /// had the name.
-    pub fn writes_to_undrop(&self, restored: Dataset) -> Vec<RecordWrite> {
-        self.snapshot.writes_to_take_name(restored, None, |_| false)
+    /// had the name. `names` has those that it has had itself.
+    pub fn writes_to_undrop(&self, restored: Dataset, names: &FormerNames) -> Vec<RecordWrite> {
+        let followers = names
+            .of(restored.id)
+            .flat_map(|name| self.snapshot.standing_at(name));
+        let mut writes = self
+            .snapshot
+            .writes_to_protect_undropped(&restored, followers);
+        writes.extend(self.snapshot.writes_to_take_name(restored, None, |_| false));
+        writes
     }
 
     /// The ids of the dropped datasets that once had the name `path` and that the caller manages.

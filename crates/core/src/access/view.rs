@@ -203,6 +203,7 @@ impl<'a> Access<'a> {
         let mut writes = self.snapshot.writes_to_remove(object);
         if let Object::Container(container) = object {
             writes.extend(self.snapshot.writes_to_protect_dropped(container.id));
+            writes.extend(self.snapshot.writes_to_keep_names(container));
         }
         writes
     }

@@ -56,7 +56,7 @@ pub struct ReleasedName {
     pub dataset: ObjectId,
     /// Who dropped or renamed it. Only a dataset that this principal owns can succeed it.
     pub by: PrincipalId,
-    /// Whether the dataset had no grant, share, rule or other owner when it left. If so, any that
+    /// Whether the dataset had no grant, share, rule, tag or other owner when it left. If so, any that
     /// it has now came under another name, and are not passed on.
     pub was_bare: bool,
     /// The restrictions that protected the dataset when it left.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::rebuild::{ReleasedName, Slot};
 use crate::audit::AuditedObjectChange;
-use crate::catalog::{Dataset, Object, ObjectId, PrincipalId};
+use crate::catalog::{Container, Dataset, Digest, Object, ObjectId, PrincipalId, fold};
 use crate::snapshot::{IndexSnapshot, Record, RecordWrite, SnapshotDiff};
 use crate::time::Millis;
 
@@ -31,32 +31,84 @@ impl IndexSnapshot {
     /// Returns the dataset that has left the name which `named` is taking.
     pub fn last_with_name(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
         let slot = Slot::new(named.schema, &named.name);
-        self.dataset(self.released_names.get(&slot)?.dataset)
+        self.dataset(self.released_at(&slot)?.dataset)
+    }
+
+    /// Finds a name that has been left in this schema, or in a dropped one that had its path.
+    pub(super) fn released_at(&self, slot: &Slot) -> Option<&Arc<ReleasedName>> {
+        self.released_names.get(slot).or_else(|| {
+            let schema = self.container(slot.schema)?;
+            self.released_names.get(&self.slot_by_path(schema, slot))
+        })
+    }
+
+    /// The slot under which a name waits for the next schema with this one's path.
+    fn slot_by_path(&self, schema: &Arc<Container>, slot: &Slot) -> Slot {
+        let path = self.path(schema.into());
+        let names: Vec<_> = path.iter().map(|name| fold(name)).collect();
+        let mut parts = vec![&schema.workspace.0.as_bytes()[..]];
+        parts.extend(names.iter().map(|name| name.as_bytes()));
+        Slot {
+            schema: ObjectId(Digest::of(&parts).as_uuid()),
+            name: slot.name.clone(),
+        }
+    }
+
+    /// Returns the writes by which the names in a schema stay protected if it is dropped and made
+    /// again. Its own restrictions end with it.
+    pub(crate) fn writes_to_keep_names(&self, schema: &Arc<Container>) -> Vec<RecordWrite> {
+        let keep = |released: &Arc<ReleasedName>| {
+            let mut kept = ReleasedName {
+                slot: self.slot_by_path(schema, &released.slot),
+                since: Millis(0),
+                ..ReleasedName::clone(released)
+            };
+            kept.protection
+                .retain(|id| self.restriction(*id).is_some_and(|one| one.on != schema.id));
+            self.passes_protection(&kept).then(|| kept.into())
+        };
+        self.released_names()
+            .filter(|released| released.slot.schema == schema.id)
+            .filter_map(keep)
+            .collect()
     }
 
     /// Whether a protected table has left this name. It then stays released while views have it.
     pub(super) fn awaits_protected_table(&self, slot: &Slot) -> bool {
-        self.released_names
-            .get(slot)
-            .is_some_and(|released| self.passes_protection(released))
+        self.protector_of(slot).is_some()
+    }
+
+    /// Returns the table that has left this name, if the next one there is to get its protection.
+    fn protector_of(&self, slot: &Slot) -> Option<&Arc<Dataset>> {
+        let released = self.released_at(slot)?;
+        self.dataset(released.dataset)
+            .filter(|_| self.passes_protection(released))
+    }
+
+    /// Lists what has a name on `main` today, and the table that still protects it.
+    pub(crate) fn standing_at<'a>(
+        &'a self,
+        slot: &Slot,
+    ) -> impl Iterator<Item = Object<'a>> + use<'a> {
+        let holder = self
+            .container(slot.schema)
+            .and_then(|schema| self.child(schema, slot.name.as_str()));
+        holder
+            .into_iter()
+            .chain(self.protector_of(slot).map(Object::from))
     }
 
     /// Whether the next table with this one's name is to get its protection.
     pub(crate) fn protects_its_name(&self, table: &Dataset) -> bool {
-        let released = self
-            .released_names
-            .get(&Slot::new(table.schema, &table.name));
-        self.container(table.schema).is_some()
-            && released.is_some_and(|released| {
-                released.dataset == table.id && self.passes_protection(released)
-            })
+        let protector = self.protector_of(&Slot::new(table.schema, &table.name));
+        self.container(table.schema).is_some() && protector.is_some_and(|one| one.id == table.id)
     }
 
     fn passes_protection(&self, released: &ReleasedName) -> bool {
-        !released.protection.is_empty()
-            && self
-                .dataset(released.dataset)
-                .is_some_and(|table| self.is_protected(table))
+        let is_protected = |table: &Arc<Dataset>| {
+            self.is_protected(table) || self.tags_masked_at(released).next().is_some()
+        };
+        !released.protection.is_empty() && self.dataset(released.dataset).is_some_and(is_protected)
     }
 
     /// Returns the table that was renamed away from the name which `named` is taking.
@@ -78,20 +130,22 @@ impl IndexSnapshot {
             || self.has_rules(dataset)
             || self.is_protected(dataset);
         let slot = Slot::new(dataset.schema, &dataset.name);
+        let is_kept = self
+            .released_names
+            .get(&slot)
+            .is_some_and(|earlier| self.passes_protection(earlier));
         let is_awaited = dataset.lifecycle.is_declared() && self.is_protected(dataset);
-        if !(dataset.is_named_on_main() || is_awaited)
-            || !is_recorded
-            || self.awaits_protected_table(&slot)
-        {
+        if !(dataset.is_named_on_main() || is_awaited) || !is_recorded || is_kept {
             return None;
         }
 
         let has_other_owner = dataset.owner != by && dataset.owner != PrincipalId::NONE;
+        let has_tags = dataset.owner == by && self.tags_on(dataset.id).next().is_some();
         let released = ReleasedName {
             slot,
             dataset: dataset.id,
             by,
-            was_bare: !has_other_owner && !self.has_grants_shares_or_rules(dataset.id),
+            was_bare: !has_other_owner && !has_tags && !self.has_grants_shares_or_rules(dataset.id),
             protection: self.protection(dataset).map(|one| one.id).collect(),
             since: Millis::now(),
         };
@@ -161,9 +215,9 @@ impl IndexSnapshot {
     pub fn expired_released_names(&self) -> impl Iterator<Item = &Arc<ReleasedName>> {
         let is_guarded = |released: &ReleasedName| {
             let table = self.dataset(released.dataset);
-            self.container(released.slot.schema).is_some()
-                && (table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table))
-                    || self.passes_protection(released))
+            let has_rules = self.container(released.slot.schema).is_some()
+                && table.is_some_and(|table| table.lifecycle.is_live() && self.has_rules(table));
+            has_rules || self.passes_protection(released)
         };
         self.released_names()
             .filter(move |released| released.has_lapsed() && !is_guarded(released))

@@ -1,5 +1,6 @@
 //! What a dataset inherits by taking a released name, in a schema that keeps rebuilds.
 
+use std::iter::once;
 use std::sync::Arc;
 
 use super::rebuild::{ReleasedName, Slot, Succession};
@@ -24,18 +25,14 @@ impl IndexSnapshot {
         stays: impl Fn(&Grant) -> bool,
     ) -> Vec<RecordWrite> {
         let slot = Slot::new(named.schema, &named.name);
-        let Some(released) = self
-            .released_names
-            .get(&slot)
-            .filter(|_| named.branch.is_none())
-        else {
+        let Some(released) = self.released_at(&slot).filter(|_| named.branch.is_none()) else {
             return vec![named.into()];
         };
 
         if named.kind == Kind::View && self.awaits_protected_table(&slot) {
             return vec![named.into()];
         }
-        let mut writes = vec![RecordWrite::RemoveReleasedName(slot)];
+        let mut writes = vec![RecordWrite::RemoveReleasedName(released.slot.clone())];
         writes.extend(self.writes_to_protect_name(released, &named));
         let predecessor = self.predecessor(released, &named);
         let Some(old) = predecessor.filter(|_| by == Some(released.by)) else {
@@ -52,8 +49,7 @@ impl IndexSnapshot {
         if released.protection.is_empty() && old.lifecycle.is_live() && !self.is_protected(&named) {
             // Masks have come to go by these since, so both tables need them.
             let masking = self.tags_on(old.id).filter(|tag| self.masks_by(tag));
-            let moves = self.writes_to_move_tags(masking, named.id).into_iter();
-            writes.extend(moves.filter(|write| matches!(write, RecordWrite::Tag(_))));
+            writes.extend(self.writes_to_copy_tags(masking, named.id));
         }
         writes.extend(self.move_maintenance(succession));
         if released.was_bare {
@@ -153,7 +149,7 @@ impl IndexSnapshot {
         self.writes_to_move_tags(tags, succession.successor)
     }
 
-    /// Returns the writes that move tags to another table. A tag that it already has is kept.
+    /// Returns the writes that move tags to another table.
     pub(crate) fn writes_to_move_tags<'t>(
         &self,
         tags: impl Iterator<Item = &'t Arc<Tag>>,
@@ -161,18 +157,25 @@ impl IndexSnapshot {
     ) -> Vec<RecordWrite> {
         let mut writes = Vec::new();
         for tag in tags {
-            if self.tag([to, tag.id()]).is_none() {
-                writes.push(
-                    Tag {
-                        on: to,
-                        ..Tag::clone(tag)
-                    }
-                    .into(),
-                );
-            }
+            writes.extend(self.writes_to_copy_tags(once(tag), to));
             writes.push(RecordWrite::removing_tag(tag));
         }
         writes
+    }
+
+    /// Returns the writes that copy tags to another table. A tag that it already has is kept.
+    pub(crate) fn writes_to_copy_tags<'t>(
+        &self,
+        tags: impl Iterator<Item = &'t Arc<Tag>>,
+        to: ObjectId,
+    ) -> Vec<RecordWrite> {
+        let copy = |tag: &Arc<Tag>| Tag {
+            on: to,
+            ..Tag::clone(tag)
+        };
+        tags.filter(|tag| self.tag([to, tag.id()]).is_none())
+            .map(|tag| copy(tag).into())
+            .collect()
     }
 
     /// Returns the writes that move a table's own setting of maintenance to its successor.

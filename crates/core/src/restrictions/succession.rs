@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::restriction::{BoundColumns, Mask, MaskTarget, Restriction};
 use crate::access::Access;
-use crate::catalog::{Dataset, Digest, Kind, Lifecycle, Name, ObjectId, fold};
+use crate::catalog::{Dataset, Digest, Kind, Lifecycle, Name, Object, ObjectId, fold};
 use crate::error::{ErrorKind, Result};
-use crate::rebuilds::ReleasedName;
+use crate::rebuilds::{ReleasedName, Slot};
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 use crate::tags::Tag;
 
@@ -88,6 +88,20 @@ impl IndexSnapshot {
         self.tags_on(table.id).filter(|tag| self.masks_by(tag))
     }
 
+    /// The tags of a table that were masked under the name which it has left. It may have gone
+    /// where those restrictions do not reach.
+    pub(crate) fn tags_masked_at<'a>(
+        &'a self,
+        released: &'a ReleasedName,
+    ) -> impl Iterator<Item = &'a Arc<Tag>> {
+        self.tags_on(released.dataset).filter(|tag| {
+            let schema = self.object(released.slot.schema).into_iter();
+            schema
+                .flat_map(|schema| self.restrictions_reaching(schema))
+                .any(|one| released.protection.contains(&one.id) && one.goes_by(tag))
+        })
+    }
+
     /// Whether a restriction masks the column that a tag is on, by that tag.
     pub fn masks_by(&self, tag: &Tag) -> bool {
         let table = self.object(tag.on).into_iter();
@@ -147,6 +161,7 @@ impl IndexSnapshot {
         {
             writes.extend(self.writes_to_move_protection(old, taker.id));
         }
+        writes.extend(self.writes_to_copy_tags(self.tags_masked_at(released), taker.id));
         writes
     }
 
@@ -254,6 +269,38 @@ impl IndexSnapshot {
             return Vec::new();
         }
         self.writes_to_move_protection(holder, restored.id)
+    }
+
+    /// The writes that protect an undropped table as its `followers` are now. Their restrictions
+    /// may have been set or tightened since it was replaced.
+    pub(crate) fn writes_to_protect_undropped<'a>(
+        &'a self,
+        restored: &Dataset,
+        followers: impl Iterator<Item = Object<'a>>,
+    ) -> Vec<RecordWrite> {
+        // The name that it takes now passes its protection on by itself.
+        let taken = Slot::new(restored.schema, &restored.name);
+        let given: Vec<_> = self.standing_at(&taken).map(Object::id).collect();
+        let followers = followers
+            .filter(|one| restored.kind == Kind::Table && one.id() != restored.id)
+            .filter(|one| !given.contains(&one.id()));
+        let is_kept = |new: &Restriction| {
+            self.restrictions_on(restored.id).any(|own| {
+                (&own.except, &own.rows, &own.masks) == (&new.except, &new.rows, &new.masks)
+            })
+        };
+
+        let mut copies = BTreeMap::new();
+        for follower in followers {
+            let reaching = self.restrictions_reaching(follower);
+            let missing = reaching
+                .filter(|one| !one.is_left_behind())
+                .filter_map(|one| self.left_behind(one, follower.id(), "replaced"))
+                .filter(|new| !is_kept(new))
+                .filter_map(|new| named_for(new, restored.id, "replaced"));
+            copies.extend(missing.map(|copy| (copy.id, copy)));
+        }
+        copies.into_values().map(RecordWrite::from).collect()
     }
 
     /// A restriction on a table that hides what it would lose of `restriction` with its place and

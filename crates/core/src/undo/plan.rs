@@ -295,6 +295,10 @@ impl Access<'_> {
             .values()
             .filter_map(NameMove::destination)
             .collect();
+        let left_at: BTreeMap<_, _> = histories
+            .iter()
+            .filter_map(|(id, history)| Some((history.after.as_ref()?.spot()?.slot(), *id)))
+            .collect();
         let mut leaving = Vec::new();
         let mut arriving = Vec::new();
         let mut handed_back = Vec::new();
@@ -333,7 +337,17 @@ impl Access<'_> {
                         .writes_to_take_protection_back(holder, &restored),
                 );
             }
-            arriving.extend(self.writes_to_undrop(restored));
+            if name_move.is_undrop() {
+                // The table that the operation put in its place may have been renamed since.
+                let follower = left_at
+                    .get(&Slot::new(schema.id, name))
+                    .and_then(|id| self.snapshot.object(*id));
+                arriving.extend(
+                    self.snapshot
+                        .writes_to_protect_undropped(&restored, follower.into_iter()),
+                );
+            }
+            arriving.extend(self.snapshot.writes_to_take_name(restored, None, |_| false));
         }
         [leaving, arriving, handed_back].concat()
     }
