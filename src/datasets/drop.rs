@@ -133,8 +133,8 @@ impl Datasets {
         let writing = access.writing_to(dataset)?;
         let permit = writing.permit(dataset, Privilege::Drop)?;
         // Even a purge takes only the name, since the files are `main`'s.
-        if let Some(branch) = access.branch_to_rename_on(dataset) {
-            return Ok((vec![access.write_to_move_on(branch, dataset, None)], permit));
+        if let Some(branch) = access.branch_to_drop_on(dataset) {
+            return Ok((vec![access.write_to_drop_on(branch, dataset)], permit));
         }
         if purge {
             writing.require(dataset, Privilege::WriteData)?;

@@ -89,9 +89,12 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
         return Err(already_exists(kind.title()));
     }
 
-    if let Some(branch) = access.branch_to_rename_on(dataset) {
-        let write = access.write_to_move_on(branch, dataset, Some(Spot::of(&moved)));
-        return Ok((vec![write], ()));
+    let mut writes = Vec::new();
+    if let Some(branch) = access.mounted_branch() {
+        writes = access.writes_to_rename_on(branch, dataset, &Spot::of(&moved));
+        if dataset.branch.is_none() {
+            return Ok((writes, ()));
+        }
     }
 
     let leaves_name = moved.schema != dataset.schema || moved.name.key() != dataset.name.key();
@@ -108,10 +111,10 @@ fn plan_rename(access: &Access<'_>, kind: Kind, request: &Rename, name: &Name) -
     writing.check_rules(dataset, act)?;
     writing.check_naming_rules(&Arc::new(moved.clone()), Act::Rename)?;
 
-    let mut writes = match declared {
+    writes.extend(match declared {
         Some(declared) => to.writes_to_replace_declaration(declared, moved)?,
         None => to.writes_to_take_name(moved),
-    };
+    });
     if leaves_name {
         writes.extend(from.write_to_release_name(dataset));
     }

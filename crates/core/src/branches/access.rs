@@ -113,21 +113,16 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The branch on which a dataset of `main` is about to get another name or none. `None` if the
+    /// The branch on which a dataset of `main` is about to be dropped. `None` if the
     /// change is to the dataset's own record.
-    pub fn branch_to_rename_on(&self, dataset: &Dataset) -> Option<&'a Arc<Branch>> {
+    pub fn branch_to_drop_on(&self, dataset: &Dataset) -> Option<&'a Arc<Branch>> {
         self.mounted_branch().filter(|_| dataset.branch.is_none())
     }
 
-    /// The write that gives one of `main`'s datasets another name on a branch, or none.
-    pub fn write_to_move_on(
-        &self,
-        branch: &Branch,
-        dataset: &Dataset,
-        to: Option<Spot>,
-    ) -> RecordWrite {
+    /// The write that takes its name from one of `main`'s datasets on a branch.
+    pub fn write_to_drop_on(&self, branch: &Branch, dataset: &Dataset) -> RecordWrite {
         Branched {
-            now: to,
+            now: None,
             ..self.snapshot.branched_or_new(branch.id, dataset)
         }
         .into()

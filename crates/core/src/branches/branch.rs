@@ -100,6 +100,10 @@ pub struct Branched {
     pub heir: Option<ObjectId>,
     /// It is stored before the table gets the branch's ref.
     pub fork: Option<Fork>,
+    /// The names to which renames on `main` have led from the one that it had.
+    pub trail_on_main: Vec<Spot>,
+    /// The same for renames on the branch.
+    pub trail_on_branch: Vec<Spot>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::{Branch, Branched};
 use crate::catalog::{Dataset, Kind, Lifecycle, Object, ObjectId, UpstreamName};
 use crate::mounts::Spot;
-use crate::rebuilds::Slot;
 use crate::rules::Rule;
 use crate::snapshot::IndexSnapshot;
 
@@ -59,10 +58,6 @@ impl Change {
     }
 }
 
-fn slot(spot: &Spot) -> Slot {
-    Slot::new(spot.parent, &spot.name)
-}
-
 impl IndexSnapshot {
     /// A dataset's record as it will be on `main`.
     pub(super) fn as_published(&self, change: &Change) -> Option<Dataset> {
@@ -112,12 +107,12 @@ impl IndexSnapshot {
 
         let leavers = changes
             .iter()
-            .filter_map(|one| Some((slot(one.left_spot()?), one.dataset.clone())));
+            .filter_map(|one| Some((one.left_spot()?.slot(), one.dataset.clone())));
         let leavers: BTreeMap<_, _> = leavers.collect();
         for one in &mut changes {
             one.replaces = one
                 .new_spot()
-                .and_then(|to| leavers.get(&slot(to)))
+                .and_then(|to| leavers.get(&to.slot()))
                 .cloned();
         }
         let succeeded: BTreeSet<ObjectId> = changes

@@ -10,6 +10,7 @@ use crate::catalog::{Dataset, ObjectId};
 use crate::error::{Error, ErrorKind, Result};
 use crate::mounts::{At, Spot};
 use crate::protocol::updates::{Step, Updates};
+use crate::rebuilds::Succession;
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 
 fn being_published(branch: &Branch) -> Error {
@@ -44,36 +45,44 @@ impl IndexSnapshot {
                         if let Some(branched) = self.to_keep(branch, old, new) {
                             kept.entry([branch.id, new.id]).or_insert(branched);
                         }
+                        if let Some((from, to)) =
+                            old.and_then(Spot::on_main).zip(Spot::on_main(new))
+                            && from != to
+                        {
+                            self.follow_rename_on_main(branch.id, &from, &to, &mut kept);
+                        }
                     }
                     RecordWrite::Succession(succession) if succession.passes_grants => {
-                        let is_passed_on = |one: &&Arc<Branched>| {
-                            one.dataset == succession.predecessor
-                                || one.heir == Some(succession.predecessor)
-                        };
-                        let stored = self
-                            .all_branched(branch.id)
-                            .filter(is_passed_on)
-                            .map(|one| Branched::clone(one));
-                        let just_kept = kept.get(&[branch.id, succession.predecessor]).cloned();
-                        for one in stored
-                            .chain(just_kept)
-                            .filter(|one| one.before.is_some())
-                            .collect::<Vec<_>>()
-                        {
-                            kept.insert(
-                                [branch.id, one.dataset],
-                                Branched {
-                                    heir: Some(succession.successor),
-                                    ..one
-                                },
-                            );
-                        }
+                        self.note_heir(branch.id, *succession, &mut kept);
                     }
                     _ => {}
                 }
             }
         }
         Ok(kept.into_values().map(RecordWrite::from).collect())
+    }
+
+    /// Makes a successor the heir of its predecessor, and of those whose heir that was.
+    fn note_heir(
+        &self,
+        branch: ObjectId,
+        succession: Succession,
+        kept: &mut BTreeMap<[ObjectId; 2], Branched>,
+    ) {
+        let is_passed_on = |one: &Branched| {
+            one.before.is_some()
+                && [Some(one.dataset), one.heir].contains(&Some(succession.predecessor))
+        };
+        for one in self.all_branched(branch).filter(|one| is_passed_on(one)) {
+            kept.entry([branch, one.dataset])
+                .or_insert_with(|| Branched::clone(one))
+                .heir = Some(succession.successor);
+        }
+        if let Some(just_kept) = kept.get_mut(&[branch, succession.predecessor])
+            && just_kept.before.is_some()
+        {
+            just_kept.heir = Some(succession.successor);
+        }
     }
 
     /// The record that a branch needs if a dataset goes from `old` to `new`, and it has none yet.

@@ -11,6 +11,7 @@ mod guards;
 mod publish;
 mod snapshot;
 mod steps;
+mod trails;
 
 pub use self::branch::{Branch, BranchState, Branched, Fork, Judged, Publication};
 pub use self::changes::Change;

@@ -115,7 +115,9 @@ impl IndexSnapshot {
                 Some(published) => arriving.extend(self.writes_to_arrive(change, published, by)),
             }
         }
-        [leaving, arriving].concat()
+        let mut writes = [leaving, arriving].concat();
+        writes.extend(self.writes_to_protect_trails(branch, &changes, &writes));
+        writes
     }
 
     fn writes_to_arrive(

@@ -46,6 +46,8 @@ impl IndexSnapshot {
             now: spot.clone(),
             heir: None,
             fork: None,
+            trail_on_main: Vec::new(),
+            trail_on_branch: Vec::new(),
         };
         self.branched(branch, dataset.id)
             .map_or_else(unchanged, |known| Branched::clone(known))

@@ -201,9 +201,12 @@ impl<'a> Access<'a> {
         let Object::Dataset(table) = object else {
             return false;
         };
-        if self.snapshot.restrictions.is_empty() || self.moved_spot(table.id).is_none() {
+        if self.snapshot.restrictions.is_empty() {
             return false;
         }
+        let Some((mount, spot)) = self.mount.zip(self.moved_spot(table.id)) else {
+            return false;
+        };
         let in_its_place = self.mounted_path(object).iter().try_fold(
             Object::from(self.workspace),
             |parent, name| match parent {
@@ -211,14 +214,24 @@ impl<'a> Access<'a> {
                 _ => None,
             },
         );
-        let in_its_spot = self.moved_spot(table.id).and_then(|spot| {
-            self.snapshot
-                .child(self.snapshot.container(spot.parent)?, spot.name.as_str())
-        });
-        let mut proxies = [in_its_place, in_its_spot, self.heir_of(table)]
+        let mut proxies = in_its_place
             .into_iter()
-            .flatten();
+            .chain(self.heir_of(table))
+            .chain(self.followers_of(mount, table, spot));
         proxies.any(|proxy| proxy.id() != table.id && self.snapshot.restricts(party, proxy))
+    }
+
+    /// The tables that have had the name under which a mount shows this one, wherever they are now,
+    /// and those that have replaced them there.
+    fn followers_of(&self, mount: Mount<'_>, table: &Dataset, spot: &Spot) -> Vec<Object<'a>> {
+        let snapshot = self.snapshot;
+        let (names, datasets) = match mount {
+            Mount::AsOf(past) => past.follow(spot),
+            Mount::Branch(branch) => snapshot.follow_on(branch.id, table, spot),
+        };
+        let holders = names.iter().flat_map(|name| snapshot.standing_at(name));
+        let others = datasets.iter().filter_map(|id| snapshot.object(*id));
+        holders.chain(others).collect()
     }
 
     /// The predicate's answer for the caller, as the mount widens and narrows it.

@@ -1,11 +1,13 @@
 //! [`Past`], a workspace's names at an earlier time.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use imbl::OrdMap;
 
 use super::{Names, Spot};
 use crate::catalog::{Container, ObjectId};
+use crate::rebuilds::Slot;
 use crate::time::Millis;
 
 /// How a workspace's names at one time differ from today's. It is told of each change since then,
@@ -20,6 +22,9 @@ pub struct Past {
     pub(super) containers: OrdMap<ObjectId, Arc<Container>>,
     /// For each dataset that has been rebuilt since, the one that has its grants now.
     pub(super) heirs: OrdMap<ObjectId, ObjectId>,
+    /// For each name that has been left since and the version of that change, the dataset that left
+    /// it and the name to which that went.
+    departures: OrdMap<(Slot, i64), (ObjectId, Option<Slot>)>,
 }
 
 impl Past {
@@ -30,14 +35,47 @@ impl Past {
             names: Names::default(),
             containers: OrdMap::new(),
             heirs: OrdMap::new(),
+            departures: OrdMap::new(),
         }
     }
 
-    /// Notes where a dataset was before a change.
-    pub fn note_dataset(&mut self, id: ObjectId, before: Option<Spot>) {
+    /// Notes where a dataset was before and after the change with this version.
+    pub fn note_dataset(
+        &mut self,
+        id: ObjectId,
+        version: i64,
+        before: Option<Spot>,
+        after: Option<&Spot>,
+    ) {
+        if let Some(before) = &before {
+            self.departures
+                .insert((before.slot(), version), (id, after.map(Spot::slot)));
+        }
         if !self.names.has(id) {
             self.names.insert(id, before);
         }
+    }
+
+    /// Follows a name through the renames since. Returns it with all the names to which that leads,
+    /// and the datasets that have had one of them on the way.
+    pub(super) fn follow(&self, name: &Spot) -> (BTreeSet<Slot>, BTreeSet<ObjectId>) {
+        let mut names = BTreeSet::new();
+        let mut datasets = BTreeSet::new();
+        // The earliest comes first, so each name is followed once.
+        let mut arrivals = BTreeSet::from([(i64::MIN, name.slot())]);
+        while let Some((since, slot)) = arrivals.pop_first() {
+            if !names.insert(slot.clone()) {
+                continue;
+            }
+            let later = self
+                .departures
+                .range((slot.clone(), since)..=(slot, i64::MAX));
+            for ((_, version), (dataset, to)) in later {
+                datasets.insert(*dataset);
+                arrivals.extend(to.clone().map(|to| (*version, to)));
+            }
+        }
+        (names, datasets)
     }
 
     /// Notes a catalog or a schema as it was before a rename or a drop.
@@ -58,6 +96,6 @@ impl Past {
 
     pub fn size_in_memory(&self) -> usize {
         const ENTRY: usize = 320;
-        ENTRY * (1 + self.names.len() + self.heirs.len())
+        ENTRY * (1 + self.names.len() + self.heirs.len() + self.departures.len())
     }
 }

@@ -43,19 +43,10 @@ impl IndexSnapshot {
             return false;
         };
         let spot = Spot::of(table);
-        let today = self
-            .container(table.schema)
-            .and_then(|schema| self.child(schema, table.name.as_str()));
-        let had_name = self.all_branched(branch).filter(|one| {
-            one.before
-                .as_ref()
-                .is_some_and(|before| before.collides_with(&spot))
-        });
-        let before = had_name.filter_map(|one| self.object(one.dataset));
-        let released = self.last_with_name(table).map(Object::from);
-        before
-            .chain(today)
-            .chain(released)
+        let displaced = self.displaced_on(branch, &spot).map(Object::from);
+        displaced
+            .chain(self.standing_at(&spot.slot()))
+            .chain(self.last_with_name(table).map(Object::from))
             .any(|other| self.restricts(caller, other))
     }
 

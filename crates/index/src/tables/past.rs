@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use icefront_core::catalog::{CommitId, Container, Level, Name, ObjectId, PrincipalId, Properties};
+use icefront_core::catalog::{CommitId, Container, Level, ObjectId, PrincipalId, Properties};
 use icefront_core::error::Result;
 use icefront_core::feed::Place;
 use icefront_core::ledger::LedgerEntry;
-use icefront_core::mounts::{Past, Spot};
+use icefront_core::mounts::Past;
 use icefront_core::time::Millis;
 
 use super::ledger::{self, OPEN, SETTLED};
@@ -123,19 +123,21 @@ impl Index {
 
         let mut has_changes = false;
         let note = |row: &Row| {
-            let place: Option<Place> = row.json("old_place")?;
-            let spot = place.and_then(|place| {
-                Some(Spot {
-                    parent: place.schema,
-                    name: Name::new(place.name()).ok()?,
-                })
-            });
-            past.note_dataset(row.parse("dataset_id")?, spot);
+            let spot = |column| {
+                let place = row.json::<Option<Place>>(column);
+                place.map(|place| place?.spot())
+            };
+            past.note_dataset(
+                row.parse("dataset_id")?,
+                row.int("version")?,
+                spot("old_place")?,
+                spot("new_place")?.as_ref(),
+            );
             has_changes = true;
             Ok(ControlFlow::Continue(()))
         };
         let names = query(
-            &format!("SELECT dataset_id, old_place FROM name_changes {since}"),
+            &format!("SELECT dataset_id, version, old_place, new_place FROM name_changes {since}"),
             values,
         );
         self.run(self.database.visit(names, note)).await?;

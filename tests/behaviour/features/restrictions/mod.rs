@@ -4,5 +4,6 @@ mod columns;
 mod copies;
 mod managing;
 mod markers;
+mod names;
 mod protection;
 mod rebuilds;

@@ -1,0 +1,153 @@
+//! Where renames have led from a table's name, on `main` and on a branch.
+//!
+//! A branch's own renames and rebuilds move no restriction until it is published, and `main`'s may
+//! take one far from the table that the branch still shows. The trails say which tables belong together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::{Branch, Branched, Change};
+use crate::access::Access;
+use crate::catalog::{Dataset, Kind, Object, ObjectId};
+use crate::mounts::Spot;
+use crate::rebuilds::Slot;
+use crate::snapshot::{IndexSnapshot, RecordWrite};
+
+impl Branched {
+    /// Whether a name is the one that it had, or is on this trail of it.
+    fn leads_to(&self, trail: &[Spot], name: &Spot) -> bool {
+        let mut names = self.before.iter().chain(trail);
+        names.any(|one| one.collides_with(name))
+    }
+
+    /// Whether a rename makes this trail of it longer.
+    fn follows(&self, trail: &[Spot], from: &Spot, to: &Spot) -> bool {
+        self.leads_to(trail, from) && !self.leads_to(trail, to)
+    }
+}
+
+impl Access<'_> {
+    /// The writes for a rename on a branch: the trails that it makes longer, and the new name of a
+    /// dataset of `main`.
+    pub fn writes_to_rename_on(
+        &self,
+        branch: &Branch,
+        dataset: &Dataset,
+        to: &Spot,
+    ) -> Vec<RecordWrite> {
+        let snapshot = self.snapshot;
+        let from = self.spot_of(dataset);
+        let record_of = |table: &Dataset| (table.id, snapshot.branched_or_new(branch.id, table));
+
+        let mut records: BTreeMap<_, _> = snapshot
+            .displaced_on(branch.id, &from)
+            .map(|table| record_of(table))
+            .collect();
+        if dataset.branch.is_none() {
+            let (id, mut own) = record_of(dataset);
+            own.now = Some(to.clone());
+            records.insert(id, own);
+        }
+        for record in records.values_mut() {
+            if !record.leads_to(&record.trail_on_branch, to) {
+                record.trail_on_branch.push(to.clone());
+            }
+        }
+        records.into_values().map(RecordWrite::from).collect()
+    }
+}
+
+impl IndexSnapshot {
+    /// The tables of `main` whose protection is due to whatever has this name on a branch.
+    pub(crate) fn displaced_on<'a>(
+        &'a self,
+        branch: ObjectId,
+        name: &'a Spot,
+    ) -> impl Iterator<Item = &'a Arc<Dataset>> {
+        let awaiting = self.standing_at(&name.slot()).filter_map(|one| match one {
+            Object::Dataset(table)
+                if Spot::on_main(table).is_none_or(|own| !own.collides_with(name)) =>
+            {
+                Some(table)
+            }
+            _ => None,
+        });
+        self.all_branched(branch)
+            .filter(|one| one.leads_to(&one.trail_on_branch, name))
+            .filter_map(|one| self.dataset(one.dataset))
+            .chain(awaiting)
+    }
+
+    /// Like [`Past::follow`](crate::mounts::Past::follow), for a table that a branch shows as `name`.
+    pub(crate) fn follow_on(
+        &self,
+        branch: ObjectId,
+        table: &Dataset,
+        name: &Spot,
+    ) -> (BTreeSet<Slot>, BTreeSet<ObjectId>) {
+        let own = self.branched(branch, table.id).into_iter();
+        let on_main = own.flat_map(|own| own.before.iter().chain(&own.trail_on_main));
+        let names = on_main.chain([name]).map(Spot::slot).collect();
+        let displaced = self.displaced_on(branch, name).map(|one| one.id);
+        (names, displaced.collect())
+    }
+
+    /// Adds a rename on `main` to the trails that it makes longer. `kept` has the records that are
+    /// about to be stored.
+    pub(super) fn follow_rename_on_main(
+        &self,
+        branch: ObjectId,
+        from: &Spot,
+        to: &Spot,
+        kept: &mut BTreeMap<[ObjectId; 2], Branched>,
+    ) {
+        let is_longer = |one: &Branched| one.follows(&one.trail_on_main, from, to);
+        for one in self.all_branched(branch).filter(|one| is_longer(one)) {
+            kept.entry([branch, one.dataset])
+                .or_insert_with(|| Branched::clone(one));
+        }
+        for one in kept.values_mut() {
+            if one.branch == branch && is_longer(one) {
+                one.trail_on_main.push(to.clone());
+            }
+        }
+    }
+
+    /// The writes that protect the tables on a branch's trails, once `publish` has given them their names.
+    pub(super) fn writes_to_protect_trails(
+        &self,
+        branch: &Branch,
+        changes: &[Change],
+        publish: &[RecordWrite],
+    ) -> Vec<RecordWrite> {
+        if self.restrictions.is_empty() {
+            return Vec::new();
+        }
+        let arrivals: BTreeMap<_, _> = changes
+            .iter()
+            .filter(|change| change.dataset.kind == Kind::Table)
+            .filter_map(|change| Some((change.new_spot()?.slot(), change.dataset.id)))
+            .collect();
+        let mut draft = self.clone();
+        for write in publish {
+            draft.apply(write.clone());
+        }
+
+        let mut writes = Vec::new();
+        for one in self.all_branched(branch.id) {
+            let trail = one.trail_on_branch.iter();
+            let takers = trail.filter_map(|name| arrivals.get(&name.slot()));
+            for taker in takers.filter(|taker| **taker != one.dataset) {
+                let Some((old, taker)) = draft.dataset(one.dataset).zip(draft.dataset(*taker))
+                else {
+                    continue;
+                };
+                for write in draft.writes_to_pass_on_protection(old, taker) {
+                    draft.apply(write.clone());
+                    writes.push(write);
+                }
+            }
+        }
+        writes
+    }
+}
