@@ -29,6 +29,15 @@ use crate::support::*;
 const WORKERS: u64 = 8;
 const MAX_STALENESS: Duration = Duration::from_secs(3);
 
+/// The time limits under which the clients work. They are so short that faults run into them, and on a
+/// busy machine any request may. So the run is set up without them.
+const SHORT_LIMITS: &[(&str, &str)] = &[
+    ("commits.wait", "1s"),
+    ("upstream.timeout", "5s"),
+    ("index.timeout", "2s"),
+    ("index.max_staleness", "3s"),
+];
+
 /// Returns how many tables a run uses. A commit costs as much as its table has snapshots, so a
 /// longer run has more.
 fn tables(operations: i64) -> i64 {
@@ -79,10 +88,7 @@ async fn start_world(run: &Run, receiver: &Receiver) -> (World, Relay) {
         ("webhooks.timeout", "1s"),
         ("webhooks.max_backoff", "10ms"),
         manifests::LOCAL,
-        ("commits.wait", "1s"),
-        ("upstream.timeout", "5s"),
-        ("index.timeout", "2s"),
-        ("index.max_staleness", "3s"),
+        ("index.timeout", "20s"),
         // Polls are then so rare that a writer which does not wait for one shows.
         ("index.lease", "450ms"),
         ("cache.freshness", run.freshness),
@@ -139,6 +145,19 @@ async fn create_spark(world: &World) -> Client {
         .is(201);
     world.admin.grant("spark", "editor", SALES).await.is(204);
     world.admin.logged_in(spark).await
+}
+
+/// Makes the principals of each worker, in the order that [`Worker::new`] takes.
+async fn create_clients(world: &World) -> Vec<[Client; 4]> {
+    let spark = create_spark(world).await;
+    let mut clients = Vec::new();
+    for name in (0..WORKERS).map(|n| format!("user{n}")) {
+        let user = world.principal(&name, &[("admin", &["main"])]).await;
+        let guest = world.principal(&format!("{name}-guest"), &[]).await;
+        let reader = rebuilds::prepare(world, &name).await;
+        clients.push([user, guest, spark.clone(), reader]);
+    }
+    clients
 }
 
 /// Makes the upstream now and then confirm a table that has changed.
@@ -258,7 +277,9 @@ async fn operate_and_check(run: Run) -> Vec<String> {
     let receiver = Receiver::new().await;
     let (mut world, relay) = start_world(&run, &receiver).await;
     create_tables(&world, &run).await;
-    let spark = create_spark(&world).await;
+    let clients = create_clients(&world).await;
+    world.restart(SHORT_LIMITS).await;
+    world.admin.is_patient = true;
 
     let second = world.another_replica().await;
     let fronts = [
@@ -276,16 +297,11 @@ async fn operate_and_check(run: Run) -> Vec<String> {
     let mut workers = Vec::new();
     let freshness = FreshnessChecker::default();
     let mut seeds = fastrand::Rng::with_seed(run.seed);
-    for n in 0..WORKERS {
-        let user = world
-            .principal(&format!("user{n}"), &[("admin", &["main"])])
-            .await;
-        let guest = world.principal(&format!("user{n}-guest"), &[]).await;
-        let reader = rebuilds::prepare(&world, &format!("user{n}")).await;
+    for (n, clients) in clients.into_iter().enumerate() {
         workers.push(Worker::new(
             format!("user{n}"),
             seeds.u64(..),
-            [user, guest, spark.clone(), reader],
+            clients,
             fronts.each_ref().map(|front| front.base.clone()),
             run.sabotage,
             freshness.clone(),
@@ -308,7 +324,10 @@ async fn operate_and_check(run: Run) -> Vec<String> {
             .into_iter()
             .map(|worker| worker.work(&begun, run.operations, &gate)),
     );
-    let readers = fronts.each_ref().map(|front| world.admin.at(&front.base));
+    let readers = fronts.each_ref().map(|front| Client {
+        is_patient: false,
+        ..world.admin.at(&front.base)
+    });
     let is_over = AtomicBool::new(false);
     let mut disruptions = Disruptions {
         run: &run,

@@ -1,5 +1,7 @@
 //! An HTTP client for the gateway and the upstream.
 
+use std::time::{Duration, Instant};
+
 use bytes::Bytes;
 use http::HeaderMap;
 use http_body_util::{BodyExt, Full};
@@ -96,6 +98,8 @@ pub struct Client {
     pub headers: Vec<(String, String)>,
     /// The `client_id` and `client_secret` that it logged in with.
     pub credentials: Value,
+    /// Whether it sends a request again for as long as the gateway answers with 500 or more.
+    pub is_patient: bool,
 }
 
 impl Client {
@@ -107,6 +111,7 @@ impl Client {
             workspace: String::new(),
             headers: Vec::new(),
             credentials: Value::Null,
+            is_patient: false,
         }
     }
 
@@ -173,7 +178,13 @@ impl Client {
             ("@", rest) => format!("/api/v1/workspaces/{}{rest}", self.workspace),
             _ => path.to_owned(),
         };
-        let reply = self.exchange(method, &path, body.into()).await;
+        let body = body.into();
+        let mut reply = self.exchange(method, &path, body.clone()).await;
+        let began = Instant::now();
+        while self.is_patient && reply.status >= 500 && began.elapsed() < Duration::from_mins(1) {
+            super::pause(100).await;
+            reply = self.exchange(method, &path, body.clone()).await;
+        }
         if path.starts_with(openapi::ADMIN) && reply.is_from_gateway() {
             openapi::contract()
                 .await

@@ -68,7 +68,13 @@ pub struct Replica {
 }
 
 impl Replica {
-    pub async fn start(mut command: Command) -> Self {
+    pub async fn start(command: Command) -> Self {
+        let started = Self::try_start(command).await;
+        started.unwrap_or_else(|log| panic!("icefront ended: {log}"))
+    }
+
+    /// Fails with the log, if it ends before it listens.
+    pub async fn try_start(mut command: Command) -> Result<Self, String> {
         let mut child = command
             .stdout(Stdio::null())
             .stderr(Stdio::piped())
@@ -77,7 +83,7 @@ impl Replica {
         let log = Arc::<Mutex<String>>::default();
         let lines = BufReader::new(child.stderr.take().unwrap()).lines();
         let writing = log.clone();
-        std::thread::spawn(move || {
+        let reader = std::thread::spawn(move || {
             for line in lines.map_while(Result::ok) {
                 writing.lock().unwrap().push_str(&(line + "\n"));
             }
@@ -89,14 +95,12 @@ impl Replica {
             listening: Value::Null,
         };
         super::eventually("icefront listens", async || {
-            assert!(
-                replica.child.try_wait().unwrap().is_none(),
-                "icefront ended: {}",
-                replica.log()
-            );
-            replica.log().contains("\"listening\"")
+            reader.is_finished() || replica.log().contains("\"listening\"")
         })
         .await;
+        if !replica.log().contains("\"listening\"") {
+            return Err(replica.log());
+        }
         replica.listening = serde_json::from_str(
             replica
                 .log()
@@ -109,7 +113,7 @@ impl Replica {
         let mut addresses = ["address", "operator_address"].into_iter();
         let address = addresses.find_map(|key| replica.listening[key].as_str());
         replica.base = format!("http://{}", address.unwrap());
-        replica
+        Ok(replica)
     }
 
     pub fn id(&self) -> u32 {

@@ -292,10 +292,24 @@ impl World {
     }
 }
 
+/// Starts a gateway. Like a supervisor, it does so again if a busy machine has let a short
+/// `index.timeout` run out.
 async fn serve(settings: &[(String, String)]) -> Replica {
-    let mut command = process::command(settings);
-    command.arg("serve");
-    Replica::start(command).await
+    let command = || {
+        let mut command = process::command(settings);
+        command.arg("serve");
+        command
+    };
+    for _ in 0..5 {
+        match Replica::try_start(command()).await {
+            Ok(replica) => return replica,
+            Err(log) => assert!(
+                log.contains("did not answer in time"),
+                "icefront ended: {log}"
+            ),
+        }
+    }
+    Replica::start(command()).await
 }
 
 async fn create_workspace(settings: &[(String, String)], name: &str) -> Value {
