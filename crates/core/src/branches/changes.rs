@@ -19,7 +19,8 @@ pub struct Change {
     pub to: Option<Spot>,
     /// Whether the branch has committed to its ref in this table of `main`.
     pub is_written: bool,
-    /// The dataset of `main` that the branch has taken away from the name which this one gets.
+    /// The dataset of `main` that the branch has taken away from the name which this one gets,
+    /// or has renamed to that and then dropped.
     pub replaces: Option<Arc<Dataset>>,
     /// Whether a dataset that the branch has created takes this one's name, and so succeeds it.
     pub is_succeeded: bool,
@@ -119,6 +120,7 @@ impl IndexSnapshot {
             .iter()
             .filter_map(|one| Some(one.predecessor()?.id))
             .collect();
+        self.find_replaced_on_trails(branch, &mut changes);
         for one in &mut changes {
             one.is_succeeded = succeeded.contains(&one.dataset.id);
             one.conflict = self.conflict_of_names(one);

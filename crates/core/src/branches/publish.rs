@@ -8,6 +8,7 @@ use crate::access::{Access, Permit, predicate};
 use crate::catalog::{Dataset, Kind, Object, PrincipalId};
 use crate::error::Result;
 use crate::grants::{Privilege, Privileges};
+use crate::mounts::Spot;
 use crate::principals::Caller;
 use crate::rebuilds::Succession;
 use crate::rules::Act;
@@ -99,6 +100,11 @@ impl IndexSnapshot {
                     .replaces
                     .as_ref()
                     .filter(|old| old.kind == change.dataset.kind)
+                    .filter(|old| {
+                        change
+                            .new_spot()
+                            .is_some_and(|to| to.collides_with(&Spot::of(old)))
+                    })
             })
             .map(|old| old.id)
             .collect();

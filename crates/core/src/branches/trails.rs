@@ -113,6 +113,36 @@ impl IndexSnapshot {
         }
     }
 
+    /// Lets a new table replace one that the branch has dropped, if it is the first on that one's trail
+    /// in the same schema and nothing else replaces that.
+    pub(super) fn find_replaced_on_trails(&self, branch: &Branch, changes: &mut [Change]) {
+        let replaced: BTreeSet<_> = changes
+            .iter()
+            .filter_map(|one| Some(one.replaces.as_ref()?.id))
+            .collect();
+        let mut takers: BTreeMap<_, _> = changes
+            .iter_mut()
+            .filter(|one| one.is_new() && one.replaces.is_none())
+            .filter_map(|one| Some((one.to.as_ref()?.slot(), one)))
+            .collect();
+        for record in self.all_branched(branch.id) {
+            let is_dropped = record.before.is_some() && record.now.is_none();
+            let Some(old) = self
+                .dataset(record.dataset)
+                .filter(|old| is_dropped && !replaced.contains(&old.id))
+            else {
+                continue;
+            };
+            let mut trail = record
+                .trail_on_branch
+                .iter()
+                .filter(|name| name.parent == old.schema);
+            if let Some(taker) = trail.find_map(|name| takers.remove(&name.slot())) {
+                taker.replaces = Some(old.clone());
+            }
+        }
+    }
+
     /// The writes that protect the tables on a branch's trails, once `publish` has given them their names.
     pub(super) fn writes_to_protect_trails(
         &self,
