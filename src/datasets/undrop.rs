@@ -13,9 +13,7 @@ use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::metadata::Placement;
-use icefront_core::rebuilds::FormerNames;
 use icefront_core::rules::Act;
-use icefront_core::snapshot::RecordWrite;
 use icefront_core::time::Millis;
 use icefront_upstream::Failure;
 use icefront_upstream::http::Reply;
@@ -28,7 +26,6 @@ use crate::authorize::Call;
 
 /// An undrop that has been authorized.
 struct PlannedUndrop {
-    writes: Vec<RecordWrite>,
     /// The dataset as it is.
     dropped: Permit,
     /// The dataset as it is to be.
@@ -60,8 +57,7 @@ impl Datasets {
     ) -> Result<Undropped> {
         let new_name = request.to.as_deref().map(Ident::from_path).transpose()?;
         call.audit_intent([Verb::Undrop.alone().was(id)]);
-        let names = self.index.former_names(&[id]).await?;
-        let decide = |access: &Access<'_>| plan_undrop(access, id, new_name.as_ref(), &names);
+        let decide = |access: &Access<'_>| plan_undrop(access, id, new_name.as_ref());
 
         // It is decided twice: before the table is marked, and again as it is stored.
         self.index.refresh().await?;
@@ -72,6 +68,13 @@ impl Datasets {
             _,
         ) = self.authorizer.write(call, decide).await?;
         self.prepare_undrop(call, &marked).await?;
+        let view = self.authorizer.snapshot_view(call);
+        #[expect(
+            clippy::redundant_closure_for_method_calls,
+            reason = "it must take any lifetime"
+        )]
+        let candidates = view.with_access(|access| access.undrop_candidates())?;
+        let names = self.index.former_names(candidates).await?;
 
         let plan = |access: &Access<'_>| {
             let planned = decide(access)?;
@@ -80,7 +83,10 @@ impl Datasets {
                 return Err(not_dropped(id));
             }
             let dataset = planned.restored.path().into();
-            Ok((planned.writes, Undropped { dataset }))
+            Ok((
+                access.writes_to_undrop(Dataset::clone(planned.restored.dataset()), &names),
+                Undropped { dataset },
+            ))
         };
         self.authorizer.change(call, plan).await
     }
@@ -142,7 +148,6 @@ fn plan_undrop(
     access: &Access<'_>,
     id: ObjectId,
     new_name: Option<&Ident>,
-    names: &FormerNames,
 ) -> Result<PlannedUndrop> {
     let dataset = access.dropped_by_id(id)?;
     let (schema, name) = if let Some(ident) = new_name {
@@ -164,7 +169,6 @@ fn plan_undrop(
 
     let restored = dataset.moved_to(schema, &name).undropped();
     Ok(PlannedUndrop {
-        writes: access.writes_to_undrop(restored.clone(), names),
         restored: dropped.with_planned_dataset(restored),
         dropped,
     })

@@ -185,7 +185,7 @@ impl ErasureService {
         let predecessors = self.index.predecessors(on).await?;
         let predecessors: Vec<_> = predecessors.into_iter().map(|(id, _)| id).collect();
         let candidates = view.with_access(|access| access.erasure_candidates(on))?;
-        let names = self.index.former_names(&candidates).await?;
+        let names = self.index.former_names(candidates).await?;
         let targets =
             view.with_access(|access| access.erasure_targets(on, &predecessors, &names))??;
         if targets.len() > MAX_TABLES {

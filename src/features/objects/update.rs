@@ -106,7 +106,7 @@ impl ObjectService {
             Object::Container(container) => {
                 let mut next = updated_container(access, &self.config.storage, container, update)?;
                 next.owner = owner;
-                changes.push(next.into());
+                changes.extend(access.writes_to_update(next));
             }
         }
         Ok((changes, None))

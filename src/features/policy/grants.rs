@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use icefront_core::access::Access;
-use icefront_core::catalog::fold;
+use icefront_core::catalog::folded;
 use icefront_core::error::{ErrorKind, Result};
 use icefront_core::grants::{Grant, NamedGrant, roles};
 use icefront_core::snapshot::RecordWrite;
@@ -122,7 +122,7 @@ impl DroppedGrants {
 
     fn key(grant: &NamedGrant) -> GrantKey {
         (
-            grant.on.iter().map(|name| fold(name).to_string()).collect(),
+            folded(&grant.on),
             grant.principal.clone(),
             grant.privilege.clone(),
         )

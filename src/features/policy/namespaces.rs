@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use icefront_core::access::Access;
-use icefront_core::catalog::{Container, Declaration, Ident, Kind, Object, fold};
+use icefront_core::catalog::{Container, Declaration, Ident, Kind, Object, folded};
 use icefront_core::error::{Error, Result};
 use icefront_core::snapshot::RecordWrite;
 
@@ -14,10 +14,6 @@ use crate::authorize::Plan;
 use crate::datasets::check_properties;
 use crate::features::objects::check_comment;
 use crate::features::objects::update::check_property_key;
-
-pub(super) fn folded(names: &[String]) -> Vec<String> {
-    names.iter().map(|name| fold(name).into_owned()).collect()
-}
 
 impl PolicyService {
     /// Returns the writes that create and change the listed namespaces, and what they change.

@@ -259,6 +259,58 @@ async fn db_an_erasure_of_a_table_follows_its_swaps_and_renames_back_and_to_no_o
 }
 
 #[tokio::test]
+async fn an_erasure_spares_the_backup_of_a_table_that_once_had_its_name_and_went_on() {
+    let world = world_with_row(&[]).await;
+    let admin = &world.admin;
+    let other = admin.load("orders").await;
+    admin.rename("orders", "sold").await.is(204);
+    admin.create("orders").await;
+    admin.rebuild("sold", &[1]).await;
+
+    assert_eq!(admin.erase(ORDERS).await["status"], "done");
+    assert_eq!(files_with_row(&other), 2);
+}
+
+#[tokio::test]
+async fn an_erasure_reaches_a_table_of_the_schema_that_had_the_name_before() {
+    for on in [ORDERS, SALES] {
+        let world = world_with_row(&[]).await;
+        let admin = &world.admin;
+        let old = admin.load("orders").await;
+        admin.delete("$/orders").await.is(204);
+        world.run("object drop main.sales").await.exits(0);
+        world.run("object create main.sales").await.exits(0);
+        admin.create("orders").await;
+
+        assert_eq!(admin.erase(on).await["status"], "done");
+        assert_eq!(files_with_row(&old), 0);
+    }
+}
+
+#[tokio::test]
+async fn an_erasure_follows_a_rename_and_a_rebuild_on_a_branch() {
+    for is_published in [false, true] {
+        let world = world_with_row(&[]).await;
+        let admin = &world.admin;
+        let old = admin.load("orders").await;
+        let dev = admin.branch("dev").await;
+        dev.rename("orders", "sold").await.is(204);
+        dev.rebuild("sold", &[1, GONE]).await;
+        let new = dev.load("sold").await;
+        if is_published {
+            admin.publish("dev").await.is(200);
+        }
+
+        let name = if is_published { "sold" } else { "orders" };
+        assert_eq!(
+            admin.erase(&["main", "sales", name]).await["status"],
+            "done"
+        );
+        assert_eq!([files_with_row(&old), files_with_row(&new)], [0, 0]);
+    }
+}
+
+#[tokio::test]
 async fn writers_go_on_during_an_erasure_and_lose_nothing() {
     let world = world_with_row(&[
         ("maintenance.grace", "1h"),

@@ -47,12 +47,42 @@ impl<'a> Access<'a> {
         }
     }
 
+    /// The writes that store a catalog or a schema, which may have another name now.
+    pub fn writes_to_update(&self, next: Container) -> Vec<RecordWrite> {
+        let is_renamed = self
+            .snapshot
+            .container(next.id)
+            .is_some_and(|old| old.name != next.name);
+        let mut writes = Vec::new();
+        if is_renamed {
+            writes = self.snapshot.writes_to_take_kept_names(&next);
+        }
+        writes.push(next.into());
+        writes
+    }
+
+    /// The tables whose former names say what is to protect an undropped one: those that are
+    /// protected, and all that are dropped. None if nothing is protected.
+    pub fn undrop_candidates(&self) -> Vec<ObjectId> {
+        let mut tables: Vec<_> = self.protected_tables().map(Object::id).collect();
+        if !tables.is_empty() {
+            let unsettled = self.snapshot.datasets_by_due_time().map(|(_, one)| one);
+            tables.extend(
+                unsettled
+                    .filter(|one| one.workspace == self.workspace.id)
+                    .map(|one| one.id),
+            );
+        }
+        tables
+    }
+
     /// The writes that store an undropped dataset under a name. It does not succeed any table that
-    /// had the name. `names` has those that it has had itself.
+    /// had the name. `names` are those of the [candidates](Self::undrop_candidates).
     pub fn writes_to_undrop(&self, restored: Dataset, names: &FormerNames) -> Vec<RecordWrite> {
-        let followers = names
-            .of(restored.id)
-            .flat_map(|name| self.snapshot.standing_at(name));
+        let replacements = names.replacements(self.snapshot);
+        let followers = self
+            .protected_tables()
+            .filter(|table| replacements.replaced_by(table.id()).contains(&restored.id));
         let mut writes = self
             .snapshot
             .writes_to_protect_undropped(&restored, followers);

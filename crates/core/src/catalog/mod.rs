@@ -21,7 +21,7 @@ pub use self::lifecycle::{
     RestrictedCopy,
 };
 pub use self::location::Location;
-pub use self::name::{Ident, Name, NameKey, fold};
+pub use self::name::{Ident, Name, NameKey, fold, folded};
 pub use self::object::{IdPath, Object, ObjectKind};
 pub use self::path::ObjectPath;
 pub use self::relation::Relation;

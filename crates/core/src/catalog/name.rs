@@ -77,6 +77,11 @@ pub fn fold(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// [Folds](fold) each name of a path.
+pub fn folded(path: &[String]) -> Vec<String> {
+    path.iter().map(|name| fold(name).into_owned()).collect()
+}
+
 /// A name after [`fold`]. Two siblings never share one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct NameKey(Arc<str>);

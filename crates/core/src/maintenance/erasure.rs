@@ -7,6 +7,7 @@ use crate::catalog::{Dataset, Kind, LeftBy, Object, ObjectId, ObjectKind};
 use crate::error::{Error, ErrorKind, Result};
 use crate::filter::{Filter, Predicate};
 use crate::grants::{Privilege, Privileges};
+use crate::mounts::Spot;
 use crate::protocol::columns::Field;
 use crate::protocol::table_state::TableState;
 use crate::rebuilds::FormerNames;
@@ -46,12 +47,9 @@ impl<'a> Access<'a> {
         Ok(())
     }
 
-    /// For an erasure in one table, that table and those which it may have replaced: the ones that
-    /// have no name any more. Otherwise none.
+    /// The tables whose former names say what an erasure at an object reaches: those that have no
+    /// name any more, and the object itself.
     pub fn erasure_candidates(&self, on: ObjectId) -> Vec<ObjectId> {
-        if self.snapshot.dataset(on).is_none() {
-            return Vec::new();
-        }
         let is_gone = |one: &&Arc<Dataset>| {
             one.workspace == self.workspace.id && may_have_rows(one) && !one.lifecycle.holds_name()
         };
@@ -60,7 +58,8 @@ impl<'a> Access<'a> {
     }
 
     /// The tables at or below an object in every state, and their remains. For a table, those are
-    /// also its `predecessors` in rebuilds, and the candidates that it has replaced by their `names`.
+    /// also its `predecessors` in rebuilds, the candidates that it has replaced by their `names`, and
+    /// what replaces it on a branch.
     pub fn erasure_targets(
         &self,
         on: ObjectId,
@@ -71,15 +70,31 @@ impl<'a> Access<'a> {
             .snapshot
             .object(on)
             .ok_or_else(|| ErrorKind::NotFound.with("Its object is gone"))?;
-        let mut replaced = names.replaced_by(on);
+        let mut replaced = names.replacements(self.snapshot).replaced_by(on);
         replaced.extend(predecessors);
+        let path = self.snapshot.path(object);
+        let was_below = |dataset: &Dataset| {
+            self.snapshot.container(dataset.schema).is_none()
+                && names.ended_below(table_of(dataset), &path)
+        };
+        let replaces_it_on_branch = |dataset: &Dataset| {
+            let spot = Spot::of(dataset);
+            dataset.branch.is_some_and(|branch| {
+                let mut displaced = self.snapshot.displaced_on(branch, &spot);
+                displaced.any(|old| old.id == on || replaced.contains(&old.id))
+            })
+        };
         let is_reached = |dataset: &&Arc<Dataset>| {
             let has_its_name = matches!(object, Object::Dataset(table) if table.schema == dataset.schema && table.name.key() == dataset.name.key());
             let is_below = Object::from(*dataset)
                 .ancestry()
                 .any(|above| above == object.id());
             may_have_rows(dataset)
-                && (is_below || has_its_name || replaced.contains(&table_of(dataset)))
+                && (is_below
+                    || was_below(dataset)
+                    || has_its_name
+                    || replaced.contains(&table_of(dataset))
+                    || replaces_it_on_branch(dataset))
         };
         let target = |dataset: &Arc<Dataset>| ErasureTarget {
             permit: self.permit_with(dataset, Privileges::NONE),

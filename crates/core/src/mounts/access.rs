@@ -207,26 +207,32 @@ impl<'a> Access<'a> {
         let Some((mount, spot)) = self.mount.zip(self.moved_spot(table.id)) else {
             return false;
         };
-        let in_its_place = self.mounted_path(object).iter().try_fold(
-            Object::from(self.workspace),
-            |parent, name| match parent {
+        let path = self.mounted_path(object);
+        let in_its_place = path
+            .iter()
+            .try_fold(Object::from(self.workspace), |parent, name| match parent {
                 Object::Container(parent) => self.snapshot.child(parent, name),
                 _ => None,
-            },
-        );
+            });
         let mut proxies = in_its_place
             .into_iter()
             .chain(self.heir_of(table))
-            .chain(self.followers_of(mount, table, spot));
+            .chain(self.followers_of(mount, table, spot, &path));
         proxies.any(|proxy| proxy.id() != table.id && self.snapshot.restricts(party, proxy))
     }
 
     /// The tables that have had the name under which a mount shows this one, wherever they are now,
     /// and those that have replaced them there.
-    fn followers_of(&self, mount: Mount<'_>, table: &Dataset, spot: &Spot) -> Vec<Object<'a>> {
+    fn followers_of(
+        &self,
+        mount: Mount<'_>,
+        table: &Dataset,
+        spot: &Spot,
+        path: &[String],
+    ) -> Vec<Object<'a>> {
         let snapshot = self.snapshot;
         let (names, datasets) = match mount {
-            Mount::AsOf(past) => past.follow(spot),
+            Mount::AsOf(past) => past.follow(spot, path),
             Mount::Branch(branch) => snapshot.follow_on(branch.id, table, spot),
         };
         let holders = names.iter().flat_map(|name| snapshot.standing_at(name));

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use imbl::OrdMap;
 
 use super::{Names, Spot};
-use crate::catalog::{Container, ObjectId};
+use crate::catalog::{Container, ObjectId, folded};
+use crate::feed::Place;
 use crate::rebuilds::Slot;
 use crate::time::Millis;
 
@@ -25,6 +26,8 @@ pub struct Past {
     /// For each name that has been left since and the version of that change, the dataset that left
     /// it and the name to which that went.
     departures: OrdMap<(Slot, i64), (ObjectId, Option<Slot>)>,
+    /// The names that have been taken since, by their folded paths then, each with that change's version.
+    arrivals: OrdMap<(Vec<String>, i64), Slot>,
 }
 
 impl Past {
@@ -36,6 +39,7 @@ impl Past {
             containers: OrdMap::new(),
             heirs: OrdMap::new(),
             departures: OrdMap::new(),
+            arrivals: OrdMap::new(),
         }
     }
 
@@ -44,25 +48,37 @@ impl Past {
         &mut self,
         id: ObjectId,
         version: i64,
-        before: Option<Spot>,
-        after: Option<&Spot>,
+        before: Option<&Place>,
+        after: Option<&Place>,
     ) {
+        let before = before.and_then(Place::spot);
+        let to = after.and_then(|after| Some(after.spot()?.slot()));
+        if let Some((after, to)) = after.zip(to.clone()) {
+            self.arrivals.insert((folded(&after.names), version), to);
+        }
         if let Some(before) = &before {
-            self.departures
-                .insert((before.slot(), version), (id, after.map(Spot::slot)));
+            self.departures.insert((before.slot(), version), (id, to));
         }
         if !self.names.has(id) {
             self.names.insert(id, before);
         }
     }
 
-    /// Follows a name through the renames since. Returns it with all the names to which that leads,
-    /// and the datasets that have had one of them on the way.
-    pub(super) fn follow(&self, name: &Spot) -> (BTreeSet<Slot>, BTreeSet<ObjectId>) {
+    /// Follows a name through the renames since, and so too its path in any other schema. Returns all
+    /// the names to which that leads, and the datasets that have had one of them on the way.
+    pub(super) fn follow(
+        &self,
+        name: &Spot,
+        path: &[String],
+    ) -> (BTreeSet<Slot>, BTreeSet<ObjectId>) {
         let mut names = BTreeSet::new();
         let mut datasets = BTreeSet::new();
         // The earliest comes first, so each name is followed once.
         let mut arrivals = BTreeSet::from([(i64::MIN, name.slot())]);
+        let at_path = self
+            .arrivals
+            .range((folded(path), i64::MIN)..=(folded(path), i64::MAX));
+        arrivals.extend(at_path.map(|((_, version), slot)| (*version, slot.clone())));
         while let Some((since, slot)) = arrivals.pop_first() {
             if !names.insert(slot.clone()) {
                 continue;
@@ -96,6 +112,10 @@ impl Past {
 
     pub fn size_in_memory(&self) -> usize {
         const ENTRY: usize = 320;
-        ENTRY * (1 + self.names.len() + self.heirs.len() + self.departures.len())
+        ENTRY
+            * (1 + self.names.len()
+                + self.heirs.len()
+                + self.departures.len()
+                + self.arrivals.len())
     }
 }

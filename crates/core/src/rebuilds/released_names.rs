@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::rebuild::{ReleasedName, Slot};
 use crate::audit::AuditedObjectChange;
-use crate::catalog::{Container, Dataset, Digest, Object, ObjectId, PrincipalId, fold};
+use crate::catalog::{Container, Dataset, Digest, Kind, Object, ObjectId, PrincipalId, folded};
 use crate::snapshot::{IndexSnapshot, Record, RecordWrite, SnapshotDiff};
 use crate::time::Millis;
 
@@ -44,10 +44,9 @@ impl IndexSnapshot {
 
     /// The slot under which a name waits for the next schema with this one's path.
     fn slot_by_path(&self, schema: &Arc<Container>, slot: &Slot) -> Slot {
-        let path = self.path(schema.into());
-        let names: Vec<_> = path.iter().map(|name| fold(name)).collect();
+        let names = folded(&self.path(schema.into()));
         let mut parts = vec![&schema.workspace.0.as_bytes()[..]];
-        parts.extend(names.iter().map(|name| name.as_bytes()));
+        parts.extend(names.iter().map(String::as_bytes));
         Slot {
             schema: ObjectId(Digest::of(&parts).as_uuid()),
             name: slot.name.clone(),
@@ -55,22 +54,41 @@ impl IndexSnapshot {
     }
 
     /// Returns the writes by which the names in a schema stay protected if it is dropped and made
-    /// again. Its own restrictions end with it.
+    /// again.
     pub(crate) fn writes_to_keep_names(&self, schema: &Arc<Container>) -> Vec<RecordWrite> {
-        let keep = |released: &Arc<ReleasedName>| {
-            let mut kept = ReleasedName {
-                slot: self.slot_by_path(schema, &released.slot),
-                since: Millis(0),
-                ..ReleasedName::clone(released)
-            };
-            kept.protection
-                .retain(|id| self.restriction(*id).is_some_and(|one| one.on != schema.id));
-            self.passes_protection(&kept).then(|| kept.into())
+        let keep = |released: &Arc<ReleasedName>| ReleasedName {
+            slot: self.slot_by_path(schema, &released.slot),
+            since: Millis(0),
+            ..ReleasedName::clone(released)
         };
         self.released_names()
-            .filter(|released| released.slot.schema == schema.id)
-            .filter_map(keep)
+            .filter(|released| {
+                released.slot.schema == schema.id && self.passes_protection(released)
+            })
+            .map(|released| keep(released).into())
             .collect()
+    }
+
+    /// Returns the writes by which the tables in a renamed catalog or schema take the names that wait
+    /// at their new paths.
+    pub(crate) fn writes_to_take_kept_names(&self, renamed: &Container) -> Vec<RecordWrite> {
+        let mut draft = self.clone();
+        draft.apply(renamed.clone().into());
+        let mut writes = Vec::new();
+        for object in draft
+            .object(renamed.id)
+            .into_iter()
+            .flat_map(|one| draft.walk(one))
+        {
+            if let Object::Dataset(table) = object
+                && table.kind == Kind::Table
+                && let Some(released) = draft.released_at(&Slot::new(table.schema, &table.name))
+            {
+                writes.push(RecordWrite::RemoveReleasedName(released.slot.clone()));
+                writes.extend(draft.writes_to_protect_name(released, table));
+            }
+        }
+        writes
     }
 
     /// Whether a protected table has left this name. It then stays released while views have it.

@@ -4,7 +4,7 @@
 //! restriction of its own, which hides what was hidden when it was replaced. So does a dropped table
 //! that outlasts its schema.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::restriction::{BoundColumns, Mask, MaskTarget, Restriction};
@@ -34,6 +34,24 @@ impl Access<'_> {
             restriction.name,
             self.describe(table.into())
         )))
+    }
+
+    /// The workspace's tables that have a restriction which no rebuild has left, or a tag that one goes by.
+    pub(crate) fn protected_tables(&self) -> impl Iterator<Item = Object<'_>> {
+        let snapshot = self.snapshot;
+        let own = snapshot
+            .restrictions()
+            .filter(|one| one.workspace == self.workspace.id && !one.is_left_behind());
+        let masking = snapshot
+            .tags(self.workspace.id)
+            .filter(|tag| snapshot.masks_by(tag));
+        let ids: BTreeSet<_> = own
+            .map(|one| one.on)
+            .chain(masking.map(|tag| tag.on))
+            .collect();
+        ids.into_iter()
+            .filter_map(|id| snapshot.dataset(id))
+            .map(Object::from)
     }
 
     /// The write that keeps a dropped table restricted when its restriction is set on another object.
@@ -153,7 +171,13 @@ impl IndexSnapshot {
                 .iter()
                 .any(|id| released.protection.contains(id))
         };
-        let mut writes = self.writes_to_copy_left_behind(old, taker, had);
+        let mut writes = if self.container(released.slot.schema).is_some() {
+            self.writes_to_copy_left_behind(old, taker, had)
+        } else {
+            // Its schema's restrictions have ended, but may be set again.
+            let of_columns = self.tags_on(old.id).filter(|tag| tag.column.is_some());
+            self.writes_to_copy_tags(of_columns, taker.id)
+        };
         if !old.lifecycle.is_live()
             || self
                 .protection(old)

@@ -134,7 +134,9 @@ impl Index {
     }
 
     /// Returns the names that these datasets have had.
-    pub async fn former_names(&self, datasets: &[ObjectId]) -> Result<FormerNames> {
+    pub async fn former_names(&self, mut datasets: Vec<ObjectId>) -> Result<FormerNames> {
+        datasets.sort();
+        datasets.dedup();
         let mut names = FormerNames::default();
         for batch in datasets.chunks(IDS_A_QUERY) {
             let select = format!(

@@ -123,15 +123,12 @@ impl Index {
 
         let mut has_changes = false;
         let note = |row: &Row| {
-            let spot = |column| {
-                let place = row.json::<Option<Place>>(column);
-                place.map(|place| place?.spot())
-            };
+            let place = |column| row.json::<Option<Place>>(column);
             past.note_dataset(
                 row.parse("dataset_id")?,
                 row.int("version")?,
-                spot("old_place")?,
-                spot("new_place")?.as_ref(),
+                place("old_place")?.as_ref(),
+                place("new_place")?.as_ref(),
             );
             has_changes = true;
             Ok(ControlFlow::Continue(()))

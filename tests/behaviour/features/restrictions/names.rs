@@ -54,11 +54,15 @@ async fn db_a_table_that_a_branch_renames_and_rebuilds_stays_restricted_in_eithe
         dev.insert("other", &[3]).await.is(200);
         assert_refused(&ann, "dev", "sold").await;
 
-        admin.publish("dev").await.is(200);
+        let published = admin.publish("dev").await.is(200);
         assert_eq!(rows(&ann, "sold").await, json!([[2]]));
         assert_eq!(rows(&ann, "other").await, json!([[3, "a note"]]));
         let listed = admin.get("@/restrictions?below=true").await.is(200);
         assert_eq!(each(&listed["restrictions"], "name"), ["r"]);
+
+        let operation = published["operation"].as_str().unwrap();
+        undo(admin, operation, json!({})).await.is(200);
+        assert_eq!(rows(&ann, "orders").await, json!([[1], [20]]));
     }
 }
 
@@ -99,7 +103,8 @@ async fn db_an_undropped_backup_gets_what_was_set_or_tightened_since() {
             admin.restrict("r", &rows_for_ann("id > 0")).await.is(200);
         }
         admin.rebuild("orders", &[2]).await;
-        hide_note(admin, "orders", false).await;
+        admin.rename("orders", "sold").await.is(204);
+        hide_note(admin, "sold", false).await;
 
         let dropped = admin.get("@/dropped").await.is(200);
         let id = each(&dropped["dropped"], "id")[0];
@@ -174,6 +179,7 @@ async fn a_policy_from_before_a_schemas_rename_prunes_no_masking_tag() {
 async fn db_a_table_in_a_schema_that_is_made_again_is_restricted_as_before() {
     for restriction in [
         json!({"on": ORDERS, "masks": [{"column": "note", "with": "hide"}]}),
+        json!({"on": SALES, "masks": [{"tag": "pii", "with": "hide"}]}),
         json!({"on": MAIN, "masks": [{"tag": "pii", "with": "hide"}]}),
     ] {
         let (world, ann) = unrestricted_world().await;
@@ -186,8 +192,42 @@ async fn db_a_table_in_a_schema_that_is_made_again_is_restricted_as_before() {
         pause(600).await;
 
         world.run("object create main.Sales").await.exits(0);
+        if restriction["on"] == json!(SALES) {
+            admin.restrict("r", &restriction).await.is(200);
+        }
         admin.create("orders").await;
         admin.insert("orders", &[2]).await.is(200);
         assert_eq!(rows(&ann, "orders").await, json!([[2]]));
     }
+}
+
+#[tokio::test]
+async fn a_schema_that_is_renamed_into_a_dropped_ones_place_gets_its_tables_restrictions() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    world.run("object rename main.sales next").await.exits(0);
+    world.run("object create main.sales").await.exits(0);
+    admin.create("orders").await;
+    hide_note(admin, "orders", false).await;
+    admin.delete("$/orders").await.is(204);
+    world.run("object drop main.sales").await.exits(0);
+
+    world.run("object rename main.next sales").await.exits(0);
+    assert_eq!(rows(&ann, "orders").await, json!([[1], [20]]));
+}
+
+#[tokio::test]
+async fn db_an_earlier_time_follows_a_table_into_a_schema_that_was_made_again() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    let before = moment().await;
+    admin.delete("$/orders").await.is(204);
+    world.run("object drop main.sales").await.exits(0);
+    world.run("object create main.sales").await.exits(0);
+    admin.create("orders").await;
+    admin.rename("orders", "sold").await.is(204);
+    hide_note(admin, "sold", false).await;
+    world.run("object rename main.sales shop").await.exits(0);
+
+    assert_refused(&ann, &before, "orders").await;
 }
