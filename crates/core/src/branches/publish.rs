@@ -64,16 +64,23 @@ impl Access<'_> {
 
         let schema = self.parent(&published).unwrap_or(self.workspace);
         writing.require(schema, Privilege::Create)?;
+        // A successor takes along all that the old table had, so that counts as moved.
+        let moved = if change.is_new() {
+            change.predecessor()
+        } else {
+            Some(dataset)
+        };
+        if let Some(moved) = moved.filter(|moved| moved.schema != published.schema) {
+            writing.require(moved, Privilege::Manage)?;
+            self.refuse_move_by_temporary_manager(moved, writing.opener())?;
+            let there = moved.moved_to(schema, &published.name);
+            self.refuse_lifting_restrictions(&[there.into()])?;
+            writing.check_move_rules(moved, schema)?;
+        }
         if change.is_new() {
             writing.require(dataset, Privilege::ReadData)?;
             return writing.check_naming_rules(&published, Act::Create);
         }
-        if published.schema != dataset.schema {
-            writing.require(dataset, Privilege::Manage)?;
-            self.refuse_move_by_temporary_manager(dataset, writing.opener())?;
-            self.refuse_lifting_restrictions(&[RecordWrite::Dataset(published.clone())])?;
-        }
-        writing.check_move_rules(dataset, schema)?;
         writing.check_rules(dataset, Act::Rename)?;
         if let Some(old) = &change.replaces {
             writing.check_rules(old, Act::TakeFormerName)?;

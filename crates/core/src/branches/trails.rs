@@ -10,7 +10,6 @@ use super::{Branch, Branched, Change};
 use crate::access::Access;
 use crate::catalog::{Dataset, Kind, Object, ObjectId};
 use crate::mounts::Spot;
-use crate::rebuilds::Slot;
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 
 impl Branched {
@@ -78,18 +77,17 @@ impl IndexSnapshot {
             .chain(awaiting)
     }
 
-    /// Like [`Past::follow`](crate::mounts::Past::follow), for a table that a branch shows as `name`.
-    pub(crate) fn follow_on(
-        &self,
-        branch: ObjectId,
-        table: &Dataset,
-        name: &Spot,
-    ) -> (BTreeSet<Slot>, BTreeSet<ObjectId>) {
-        let own = self.branched(branch, table.id).into_iter();
-        let on_main = own.flat_map(|own| own.before.iter().chain(&own.trail_on_main));
-        let names = on_main.chain([name]).map(Spot::slot).collect();
-        let displaced = self.displaced_on(branch, name).map(|one| one.id);
-        (names, displaced.collect())
+    /// The same, and those that have taken their places on `main` since the branch was made.
+    pub(crate) fn followers_on<'a>(&'a self, branch: ObjectId, name: &Spot) -> Vec<Object<'a>> {
+        let mut followers: Vec<_> = self.standing_at(&name.slot()).collect();
+        for one in self.all_branched(branch) {
+            if one.leads_to(&one.trail_on_branch, name) {
+                let on_main = one.before.iter().chain(&one.trail_on_main);
+                followers.extend(self.object(one.dataset));
+                followers.extend(on_main.flat_map(|name| self.standing_at(&name.slot())));
+            }
+        }
+        followers
     }
 
     /// Adds a rename on `main` to the trails that it makes longer. `kept` has the records that are
@@ -114,7 +112,7 @@ impl IndexSnapshot {
     }
 
     /// Lets a new table replace one that the branch has dropped, if it is the first on that one's trail
-    /// in the same schema and nothing else replaces that.
+    /// and nothing else replaces that.
     pub(super) fn find_replaced_on_trails(&self, branch: &Branch, changes: &mut [Change]) {
         let replaced: BTreeSet<_> = changes
             .iter()
@@ -133,10 +131,7 @@ impl IndexSnapshot {
             else {
                 continue;
             };
-            let mut trail = record
-                .trail_on_branch
-                .iter()
-                .filter(|name| name.parent == old.schema);
+            let mut trail = record.trail_on_branch.iter();
             if let Some(taker) = trail.find_map(|name| takers.remove(&name.slot())) {
                 taker.replaces = Some(old.clone());
             }

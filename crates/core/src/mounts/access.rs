@@ -217,23 +217,17 @@ impl<'a> Access<'a> {
         let mut proxies = in_its_place
             .into_iter()
             .chain(self.heir_of(table))
-            .chain(self.followers_of(mount, table, spot, &path));
+            .chain(self.followers_of(mount, spot, &path));
         proxies.any(|proxy| proxy.id() != table.id && self.snapshot.restricts(party, proxy))
     }
 
-    /// The tables that have had the name under which a mount shows this one, wherever they are now,
+    /// The tables that have had a name that the mount shows, wherever they are now,
     /// and those that have replaced them there.
-    fn followers_of(
-        &self,
-        mount: Mount<'_>,
-        table: &Dataset,
-        spot: &Spot,
-        path: &[String],
-    ) -> Vec<Object<'a>> {
+    fn followers_of(&self, mount: Mount<'_>, spot: &Spot, path: &[String]) -> Vec<Object<'a>> {
         let snapshot = self.snapshot;
         let (names, datasets) = match mount {
             Mount::AsOf(past) => past.follow(spot, path),
-            Mount::Branch(branch) => snapshot.follow_on(branch.id, table, spot),
+            Mount::Branch(branch) => return snapshot.followers_on(branch.id, spot),
         };
         let holders = names.iter().flat_map(|name| snapshot.standing_at(name));
         let others = datasets.iter().filter_map(|id| snapshot.object(*id));

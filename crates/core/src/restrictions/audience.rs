@@ -42,10 +42,8 @@ impl IndexSnapshot {
         let Some(branch) = table.branch else {
             return false;
         };
-        let spot = Spot::of(table);
-        let displaced = self.displaced_on(branch, &spot).map(Object::from);
-        displaced
-            .chain(self.standing_at(&spot.slot()))
+        self.followers_on(branch, &Spot::of(table))
+            .into_iter()
             .chain(self.last_with_name(table).map(Object::from))
             .any(|other| self.restricts(caller, other))
     }

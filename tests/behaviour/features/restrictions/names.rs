@@ -231,3 +231,40 @@ async fn db_an_earlier_time_follows_a_table_into_a_schema_that_was_made_again() 
 
     assert_refused(&ann, &before, "orders").await;
 }
+
+#[tokio::test]
+async fn a_branchs_rebuild_is_refused_once_mains_own_is_restricted_whatever_their_names() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    let dev = admin.branch("dev").await;
+    dev.rename("orders", "sold").await.is(204);
+    dev.rebuild("sold", &[2]).await;
+    admin.rebuild("orders", &[3]).await;
+    admin.rename("orders", "bought").await.is(204);
+    hide_note(admin, "bought", false).await;
+
+    assert_refused(&ann, "dev", "sold").await;
+}
+
+#[tokio::test]
+async fn a_rebuild_that_a_branch_takes_to_another_schema_counts_as_a_move_of_the_old_table() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    let dbt = world.principal("dbt", &[("editor", MAIN)]).await;
+    let before = moment().await;
+    let dev = dbt.branch("dev").await;
+    dev.rebuild("orders", &[2]).await;
+    let elsewhere = json!({"namespace": ["default"], "name": "orders"});
+    let rename = json!({"source": ident("orders"), "destination": elsewhere});
+    dev.post("~/tables/rename", &rename).await.is(204);
+    dbt.publish("dev").await.refused(403, "MANAGE");
+    let published = admin.publish("dev").await.is(200);
+
+    let on = ["main", "default", "orders"];
+    let restriction = json!({"on": on, "masks": [{"column": "note", "with": "hide"}]});
+    admin.restrict("r", &restriction).await.is(200);
+    assert_refused(&ann, &before, "orders").await;
+    let operation = published["operation"].as_str().unwrap();
+    undo(admin, operation, json!({})).await.is(200);
+    assert_eq!(rows(&ann, "orders").await, json!([[1], [20]]));
+}
