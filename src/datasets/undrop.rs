@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use icefront_core::access::{Access, Permit};
 use icefront_core::audit::Verb;
-use icefront_core::catalog::{CommitId, Dataset, Dropped, Ident, Name, ObjectId};
+use icefront_core::catalog::{CommitId, Dataset, Dropped, Ident, Name, Object, ObjectId};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::json::to_json;
@@ -69,12 +69,10 @@ impl Datasets {
         ) = self.authorizer.write(call, decide).await?;
         self.prepare_undrop(call, &marked).await?;
         let view = self.authorizer.snapshot_view(call);
-        #[expect(
-            clippy::redundant_closure_for_method_calls,
-            reason = "it must take any lifetime"
-        )]
-        let candidates = view.with_access(|access| access.undrop_candidates())?;
-        let names = self.index.former_names(candidates).await?;
+        let protected =
+            view.with_access(|access| access.protected_tables().map(Object::id).collect())?;
+        let workspace = marked.dataset().workspace;
+        let names = self.index.former_names(workspace, protected).await?;
 
         let plan = |access: &Access<'_>| {
             let planned = decide(access)?;

@@ -184,8 +184,9 @@ impl ErasureService {
     async fn targets(&self, view: &SnapshotView, on: ObjectId) -> Result<Vec<ErasureTarget>> {
         let predecessors = self.index.predecessors(on).await?;
         let predecessors: Vec<_> = predecessors.into_iter().map(|(id, _)| id).collect();
-        let candidates = view.with_access(|access| access.erasure_candidates(on))?;
-        let names = self.index.former_names(candidates).await?;
+        let (workspace, candidates) =
+            view.with_access(|access| (access.workspace.id, access.erasure_candidates(on)))?;
+        let names = self.index.former_names(workspace, candidates).await?;
         let targets =
             view.with_access(|access| access.erasure_targets(on, &predecessors, &names))??;
         if targets.len() > MAX_TABLES {

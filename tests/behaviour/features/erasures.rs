@@ -311,6 +311,23 @@ async fn an_erasure_follows_a_rename_and_a_rebuild_on_a_branch() {
 }
 
 #[tokio::test]
+async fn db_an_erasure_reaches_past_a_version_that_has_been_purged() {
+    let world = world_with_row(&[]).await;
+    let admin = &world.admin;
+    let oldest = admin.load("orders").await;
+    admin.rebuild("orders", &[1]).await;
+    admin.rename("orders", "sold").await.is(204);
+    admin.delete("$/sold?purgeRequested=true").await.is(204);
+    admin.create("sold").await;
+
+    assert_eq!(
+        admin.erase(&["main", "sales", "sold"]).await["status"],
+        "done"
+    );
+    assert_eq!(files_with_row(&oldest), 0);
+}
+
+#[tokio::test]
 async fn writers_go_on_during_an_erasure_and_lose_nothing() {
     let world = world_with_row(&[
         ("maintenance.grace", "1h"),

@@ -61,23 +61,8 @@ impl<'a> Access<'a> {
         writes
     }
 
-    /// The tables whose former names say what is to protect an undropped one: those that are
-    /// protected, and all that are dropped. None if nothing is protected.
-    pub fn undrop_candidates(&self) -> Vec<ObjectId> {
-        let mut tables: Vec<_> = self.protected_tables().map(Object::id).collect();
-        if !tables.is_empty() {
-            let unsettled = self.snapshot.datasets_by_due_time().map(|(_, one)| one);
-            tables.extend(
-                unsettled
-                    .filter(|one| one.workspace == self.workspace.id)
-                    .map(|one| one.id),
-            );
-        }
-        tables
-    }
-
     /// The writes that store an undropped dataset under a name. It does not succeed any table that
-    /// had the name. `names` are those of the [candidates](Self::undrop_candidates).
+    /// had the name. `names` are those of the dropped and the [protected](Self::protected_tables) tables.
     pub fn writes_to_undrop(&self, restored: Dataset, names: &FormerNames) -> Vec<RecordWrite> {
         let replacements = names.replacements(self.snapshot);
         let followers = self

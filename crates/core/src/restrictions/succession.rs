@@ -37,7 +37,7 @@ impl Access<'_> {
     }
 
     /// The workspace's tables that have a restriction which no rebuild has left, or a tag that one goes by.
-    pub(crate) fn protected_tables(&self) -> impl Iterator<Item = Object<'_>> {
+    pub fn protected_tables(&self) -> impl Iterator<Item = Object<'_>> {
         let snapshot = self.snapshot;
         let own = snapshot
             .restrictions()

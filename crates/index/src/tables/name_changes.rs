@@ -133,8 +133,22 @@ impl Index {
             .await
     }
 
-    /// Returns the names that these datasets have had.
-    pub async fn former_names(&self, mut datasets: Vec<ObjectId>) -> Result<FormerNames> {
+    /// Returns the names that these datasets have had, and those of the workspace's dropped ones. That
+    /// includes those that were dropped later and are gone, since one may link two others.
+    pub async fn former_names(
+        &self,
+        workspace: ObjectId,
+        mut datasets: Vec<ObjectId>,
+    ) -> Result<FormerNames> {
+        let select = "SELECT dataset_id FROM name_changes \
+            WHERE workspace_id = $1 AND new_place IS NULL AND version >= (SELECT MIN(version) \
+            FROM datasets JOIN name_changes ON dataset_id = id WHERE datasets.workspace_id = $1 \
+            AND state = 'dropped' AND old_place IS NOT NULL AND new_place IS NULL)";
+        let dropped = query(select, [text(workspace)]);
+        datasets.extend(
+            self.select(dropped, |row| row.parse::<ObjectId>("dataset_id"))
+                .await?,
+        );
         datasets.sort();
         datasets.dedup();
         let mut names = FormerNames::default();
