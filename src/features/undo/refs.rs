@@ -39,7 +39,8 @@ impl UndoService {
         let (entry, first) = &moves[0];
         let now = table.head(name);
         let before = self.head_before(table, entry, first).await?;
-        let after = moves[moves.len() - 1].1.to;
+        let last = &moves[moves.len() - 1];
+        let after = last.1.to;
         let is_empty_again = before == Head::Absent && name == MAIN && is_emptied(table);
         // Maintenance changes no row, so it is neither taken back nor in the way.
         let is_at = |head: Head, snapshot| {
@@ -72,15 +73,42 @@ impl UndoService {
             }
         };
 
-        let mut is_built_on = !table.have_same_rows(now, after);
-        for ((_, previous), (entry, next)) in moves.iter().zip(&moves[1..]) {
-            is_built_on =
-                is_built_on || !is_at(self.head_before(table, entry, next).await?, previous.to);
+        let mut is_built_on = !self.has_kept_rows(table, last, now.into()).await?;
+        for (previous, (entry, next)) in moves.iter().zip(&moves[1..]) {
+            let found = self.head_before(table, entry, next).await?;
+            is_built_on = is_built_on || !self.has_kept_rows(table, previous, found).await?;
         }
         Ok(Restoration::To {
             earlier,
             is_built_on,
         })
+    }
+
+    /// Whether nothing but maintenance lies between a move and a `later` place of its ref. Where the
+    /// snapshots between them have expired, only the ledger still shows that.
+    async fn has_kept_rows(
+        &self,
+        table: &TableState,
+        (entry, moved): &(&LedgerEntry, RefMove),
+        later: Head,
+    ) -> Result<bool> {
+        let is_later = |head: &Option<i64>| {
+            later != Head::Unknown && table.have_same_rows(*head, later.snapshot())
+        };
+        if is_later(&moved.to) {
+            return Ok(true);
+        }
+
+        let mut same_rows = vec![moved.to];
+        let since = self.moves_since(entry, &moved.name).await?;
+        for compaction in since.iter().filter(|entry| entry.is_maintenance()) {
+            for next in &compaction.evidence.refs {
+                if same_rows.iter().any(|head| next.from == Head::from(*head)) {
+                    same_rows.push(next.to);
+                }
+            }
+        }
+        Ok(same_rows.iter().any(is_later))
     }
 
     /// Finds where a ref was before a move. A commit that replaces a table, or removes a ref, does
@@ -124,6 +152,21 @@ impl UndoService {
         first: &LedgerEntry,
         name: &str,
     ) -> Result<Vec<String>> {
+        let entries = self.moves_since(first, name).await?;
+        let others = describe_authors(
+            entries
+                .iter()
+                .filter(|entry| entry.operation != first.operation && !entry.is_maintenance()),
+        );
+        Ok(if others.is_empty() {
+            vec!["a change that is not in the ledger".to_owned()]
+        } else {
+            others
+        })
+    }
+
+    /// The commits that may have moved a ref since the entry `first` did, oldest first.
+    async fn moves_since(&self, first: &LedgerEntry, name: &str) -> Result<Vec<LedgerEntry>> {
         let filter = LedgerFilter::of(first.workspace, MAX_ENTRIES_READ);
         // A commit that arrived earlier may have been rebased onto `first`.
         let after = Some(CommitId::first_at(
@@ -134,18 +177,13 @@ impl UndoService {
             after,
             ..filter
         };
-        let entries = self.index.entries(later).await?;
-        let others = describe_authors(entries.iter().rev().filter(|entry| {
+        let mut entries = self.index.entries(later).await?;
+        entries.retain(|entry| {
             entry.evidence.refs.iter().any(|moved| moved.name == name)
                 && entry.order() > first.order()
                 && entry.status != CommitStatus::Rejected
-                && entry.operation != first.operation
-                && !entry.is_maintenance()
-        }));
-        Ok(if others.is_empty() {
-            vec!["a change that is not in the ledger".to_owned()]
-        } else {
-            others
-        })
+        });
+        entries.sort_by_key(LedgerEntry::order);
+        Ok(entries)
     }
 }

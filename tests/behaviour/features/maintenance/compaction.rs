@@ -154,6 +154,39 @@ async fn an_undo_needs_no_force_to_pass_maintenance_and_says_what_has_expired() 
 }
 
 #[tokio::test]
+async fn an_undo_passes_compactions_that_have_expired_and_no_write_among_them() {
+    for (between, status) in [("replace", 200), ("overwrite", 409)] {
+        let world = World::with_small_files(2, NO_SURVEYS).await;
+        let admin = &world.admin;
+        let good = admin.head("orders", "main").await.unwrap();
+        admin
+            .post("$/orders", &set_ref("tag", "good", good))
+            .await
+            .is(200);
+        admin.labelled("bad").insert("orders", &[3]).await.is(200);
+        for (id, operation) in [(71, between), (72, "replace")] {
+            let loaded = admin.load("orders").await;
+            let last = snapshots(&loaded["metadata"]).pop().unwrap();
+            let mut commit = append(&loaded, id);
+            let snapshot = manifests::snapshot_in(&mut commit);
+            snapshot["manifest-list"] = last["manifest-list"].clone();
+            snapshot["summary"]["operation"] = operation.into();
+            admin.post("$/orders", &commit).await.is(200);
+        }
+        admin.maintain(&ruthless()).await;
+        assert!(!snapshot_ids(&admin.load("orders").await["metadata"]).contains(&71));
+
+        undo(admin, "bad", json!({})).await.is(status);
+        let rows = if status == 200 {
+            &[1, 2][..]
+        } else {
+            &[1, 2, 3]
+        };
+        assert_eq!(ids_at(&admin.load("orders").await, "main"), rows);
+    }
+}
+
+#[tokio::test]
 async fn a_branch_at_main_moves_with_it_and_can_still_be_published() {
     let world = World::with_small_files(3, &[]).await;
     let admin = &world.admin;
