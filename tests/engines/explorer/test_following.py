@@ -38,6 +38,10 @@ def test_what_is_being_typed_stays_and_the_news_is_offered(boss, api, duck, t, s
 @pytest.mark.parametrize(("button", "dialog"), [("Tag n", "Tag n"), ("Rename", "Rename table")])
 def test_a_click_is_not_lost_to_news_that_comes_while_the_button_is_down(boss, duck, t, schema, button, dialog):
     boss.visit(f"o/main/{schema}/t")
+    # News of the table's creation could otherwise come first, and hold up all later news until the button is up.
+    boss.page.reload()
+    expect(boss.main.locator(".facts")).to_contain_text("Rows100")
+    boss.settle()
     boss.main.get_by_role("button", name=button, exact=True).hover()
     boss.page.mouse.down()
     with boss.page.expect_response(lambda response: "/objects?" in response.url):
