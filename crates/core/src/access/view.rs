@@ -131,12 +131,7 @@ impl<'a> Access<'a> {
     /// Calls `then` with the view that the caller would have if `writes` were stored. The caller
     /// keeps the groups that it has now.
     pub fn with_writes<T>(&self, writes: &[RecordWrite], then: impl FnOnce(&Access<'_>) -> T) -> T {
-        let mut draft = IndexSnapshot::clone(self.snapshot);
-        for write in writes {
-            draft.apply(write.clone());
-        }
-
-        let draft = Arc::new(draft);
+        let draft = Arc::new(self.snapshot.after(writes));
         let access = Access::new(&draft, self.caller.clone(), self.workspace, self.decisions);
         then(&access)
     }

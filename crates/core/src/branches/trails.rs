@@ -153,10 +153,7 @@ impl IndexSnapshot {
             .filter(|change| change.dataset.kind == Kind::Table)
             .filter_map(|change| Some((change.new_spot()?.slot(), change.dataset.id)))
             .collect();
-        let mut draft = self.clone();
-        for write in publish {
-            draft.apply(write.clone());
-        }
+        let mut draft = self.after(publish);
 
         let mut writes = Vec::new();
         for one in self.all_branched(branch.id) {

@@ -72,8 +72,7 @@ impl IndexSnapshot {
     /// Returns the writes by which the tables in a renamed catalog or schema take the names that wait
     /// at their new paths.
     pub(crate) fn writes_to_take_kept_names(&self, renamed: &Container) -> Vec<RecordWrite> {
-        let mut draft = self.clone();
-        draft.apply(renamed.clone().into());
+        let draft = self.after(&[renamed.clone().into()]);
         let mut writes = Vec::new();
         for object in draft
             .object(renamed.id)

@@ -100,11 +100,7 @@ impl IndexSnapshot {
         declared: &Arc<Dataset>,
         passing: &[RecordWrite],
     ) -> Vec<RecordWrite> {
-        let mut rest = self.clone();
-        for write in passing {
-            rest.apply(write.clone());
-        }
-        rest.writes_to_remove(declared.into())
+        self.after(passing).writes_to_remove(declared.into())
     }
 
     /// Returns the writes that give a table which has been succeeded all that its successor has

@@ -150,6 +150,16 @@ impl IndexSnapshot {
         }
     }
 
+    /// Returns the snapshot as it would be after these writes.
+    #[must_use]
+    pub fn after(&self, writes: &[RecordWrite]) -> Self {
+        let mut next = self.clone();
+        for write in writes {
+            next.apply(write.clone());
+        }
+        next
+    }
+
     /// Returns the writes that remove an object, with all that depends on it, such as its grants,
     /// rules, tags and shares.
     pub fn writes_to_remove(&self, object: Object<'_>) -> Vec<RecordWrite> {
