@@ -1,5 +1,10 @@
 //! Loads go by a lease and ask the Index nothing, and writers wait for those leases.
 
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::support::process::Replica;
 use crate::support::world::LONG_LEASES;
 use crate::support::*;
 
@@ -113,12 +118,26 @@ async fn db_what_is_taken_away_is_gone_from_every_replica_once_that_is_answered(
     there.get("$/orders").await.is(404);
 }
 
+/// A replica that is stopped in the middle of a write keeps its lock, and SQLite then lets no one write.
+async fn stop_between_writes(world: &World, replica: &Replica) {
+    eventually("it is stopped with no lock", async || {
+        replica.signal("STOP");
+        let write = world.index.accepts("UPDATE replicas SET id = id");
+        let is_free = timeout(Duration::from_secs(1), write).await == Ok(true);
+        if !is_free {
+            replica.signal("CONT");
+        }
+        is_free
+    })
+    .await;
+}
+
 #[tokio::test]
 async fn db_a_revoke_says_until_when_a_replica_that_has_stopped_may_still_allow() {
     let (world, _) = World::with_orders(&[("index.max_staleness", "10min")]).await;
     let stopped = world.another_replica().await;
     world.principal("reader", &[("viewer", ORDERS)]).await;
-    stopped.signal("STOP");
+    stop_between_writes(&world, &stopped).await;
 
     let began = now_ms();
     let reply = world.admin.revoke("reader", "viewer", ORDERS).await;
