@@ -55,6 +55,8 @@ pub struct Field {
     pub required: bool,
     /// Whether the field is in a list or a map.
     repeated: bool,
+    /// Whether the field is a struct, or a list or a map of structs.
+    has_fields: bool,
     pub doc: Option<String>,
 }
 
@@ -64,6 +66,13 @@ struct Parent<'a> {
     path: &'a str,
     required: bool,
     repeated: bool,
+}
+
+fn has_fields(iceberg_type: &Value) -> bool {
+    let mut inner = ["element", "value"]
+        .into_iter()
+        .filter_map(|key| iceberg_type.get(key));
+    iceberg_type.get("fields").is_some() || inner.any(has_fields)
 }
 
 impl Field {
@@ -77,6 +86,7 @@ impl Field {
                 primitive_type: primitive(&column.iceberg_type),
                 required: column.required,
                 repeated: false,
+                has_fields: has_fields(&column.iceberg_type),
                 doc: column.doc.clone(),
             });
             let parent = Parent {
@@ -119,6 +129,7 @@ impl Field {
                     primitive_type: primitive(&field["type"]),
                     required,
                     repeated: parent.repeated,
+                    has_fields: has_fields(&field["type"]),
                     doc: field["doc"].as_str().map(str::to_owned),
                 });
             }
@@ -145,6 +156,15 @@ impl Field {
     /// Whether the field holds one primitive value for each row.
     pub fn is_leaf(&self) -> bool {
         !self.repeated && !self.primitive_type.is_empty()
+    }
+
+    /// Whether a nested field's values may be in this one with no field of their own, as those of
+    /// `p.email` are in a map or a JSON text `p`.
+    pub fn may_hold(&self, path: &str) -> bool {
+        !self.has_fields
+            && fold(path)
+                .strip_prefix(&*fold(&self.path))
+                .is_some_and(|rest| rest.starts_with('.'))
     }
 
     /// Finds the field with exactly this name, or else one that differs only by letter case.

@@ -119,6 +119,24 @@ fn a_mask_reaches_nested_and_renamed_fields_and_no_default_is_copied() {
 }
 
 #[test]
+fn a_mask_on_a_nested_field_covers_a_map_or_a_text_in_its_structs_place() {
+    let map =
+        json!({"type": "map", "key-id": 8, "key": "string", "value-id": 9, "value": "string"});
+    let without_email = json!({"type": "struct", "fields": [column(8, "city", "string")]});
+    for (name, kind, expected) in [
+        ("P", map.clone(), Some(MaskKind::Null)),
+        ("p", "string".into(), Some(MaskKind::Null)),
+        ("p", without_email, None),
+        ("p.e", map, None),
+    ] {
+        let parts = vec![part(0, None, &[("p.email", "show-last-4")])];
+        let (lens, _) = applied(parts, &[vec![column(1, name, kind.clone())]]);
+        let masks: Vec<_> = lens.masks.values().map(|mask| mask.with).collect();
+        assert_eq!(masks, Vec::from_iter(expected), "{name} {kind}");
+    }
+}
+
+#[test]
 fn a_recipient_learns_nothing_of_what_the_provider_masks() {
     let table = [vec![column(1, "mail", "string")]];
     let provider = || part(0, None, &[("mail", "show-first-4")]);

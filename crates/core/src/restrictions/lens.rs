@@ -68,7 +68,7 @@ impl Restricted {
 }
 
 /// The ids of the fields that a restriction masks. A name masks each field that has ever had it,
-/// so that no rename lifts a mask.
+/// so that no rename lifts a mask. It also masks a map or a text that stands in its struct's place.
 fn masked_fields(part: &Part, schemas: &[Vec<Field>]) -> Vec<(i64, MaskKind)> {
     let mut found = Vec::new();
     for (column, with) in &part.masks {
@@ -79,6 +79,11 @@ fn masked_fields(part: &Part, schemas: &[Vec<Field>]) -> Vec<(i64, MaskKind)> {
             .filter(|field| fold(&field.path) == name);
         let ids: BTreeSet<_> = named.map(|field| field.id).chain(column.id).collect();
         found.extend(ids.into_iter().map(|id| (id, *with)));
+        let holders = schemas
+            .iter()
+            .flatten()
+            .filter(|field| field.may_hold(&name));
+        found.extend(holders.map(|field| (field.id, with.and(MaskKind::Null))));
     }
     found
 }

@@ -175,8 +175,9 @@ impl Restriction {
         field: &Field,
         tags: impl Iterator<Item = &'t Arc<Tag>>,
     ) -> bool {
-        let is_field =
-            |id: Option<i64>, name: &str| id == Some(field.id) || fold(name) == fold(&field.path);
+        let is_field = |id: Option<i64>, name: &str| {
+            id == Some(field.id) || fold(name) == fold(&field.path) || field.may_hold(name)
+        };
         match &mask.target {
             MaskTarget::Column(name) => is_field(self.field_id(name), name),
             MaskTarget::Tag(_) => tags
