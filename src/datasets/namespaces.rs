@@ -10,6 +10,7 @@ use icefront_core::mounts::At;
 use icefront_core::protocol::json::to_json;
 use icefront_core::protocol::rest::{CreateNamespace, UpdateProperties};
 use icefront_core::resources::ResourceKind;
+use icefront_core::restrictions::Arrival;
 use icefront_core::shares::Share;
 use icefront_runtime::config::Config;
 use icefront_upstream::{Feature, Upstream, Warehouse};
@@ -184,7 +185,7 @@ impl Namespaces {
 
             let mut writes = access.writes_to_create_principal(&access.caller)?;
             writes.extend(access.write_to_note_schema(&created));
-            writes.push(created.into());
+            writes.extend(access.writes_to_store_container(created, Arrival::Requested));
             Ok((writes, ()))
         };
         self.authorizer

@@ -11,6 +11,7 @@ use icefront_core::catalog::{
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::protocol::metadata::Placement;
 use icefront_core::protocol::path::SEPARATOR;
+use icefront_core::restrictions::Arrival;
 use icefront_core::snapshot::{IndexSnapshot, RecordWrite};
 use icefront_upstream::Presence;
 
@@ -297,7 +298,8 @@ fn plan_adoption(
             return Ok(Container::clone(existing));
         }
         let made = parent.new_child(name, PrincipalId::NONE, Properties::new())?;
-        writes.push(made.clone().into());
+        let draft = snapshot.after(&writes);
+        writes.extend(draft.writes_to_store_container(made.clone(), Arrival::Declared));
         Ok(made)
     };
     let catalog = find_or_make(workspace, &candidate.catalog)?;
@@ -325,6 +327,7 @@ fn plan_adoption(
         schema: schema.id,
         ..dataset.clone()
     };
-    writes.push(placed.with_locations(locations).into());
+    let draft = snapshot.after(&writes);
+    writes.extend(draft.writes_to_take_name(placed.with_locations(locations), None, |_| false));
     Ok(writes)
 }

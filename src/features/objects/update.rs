@@ -9,6 +9,7 @@ use icefront_core::error::{Error, Result};
 use icefront_core::grants::Privilege;
 use icefront_core::protocol::rest::Rename;
 use icefront_core::resources::Resource;
+use icefront_core::restrictions::Arrival;
 use icefront_runtime::config;
 
 use super::types::ObjectUpdate;
@@ -106,7 +107,7 @@ impl ObjectService {
             Object::Container(container) => {
                 let mut next = updated_container(access, &self.config.storage, container, update)?;
                 next.owner = owner;
-                changes.extend(access.writes_to_update(next));
+                changes.extend(access.writes_to_store_container(next, Arrival::Requested));
             }
         }
         Ok((changes, None))

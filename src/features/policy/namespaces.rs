@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use icefront_core::access::Access;
 use icefront_core::catalog::{Container, Declaration, Ident, Kind, Object, folded};
 use icefront_core::error::{Error, Result};
-use icefront_core::snapshot::RecordWrite;
+use icefront_core::restrictions::Arrival;
 
 use super::PolicyService;
 use super::position::Position;
@@ -36,6 +36,8 @@ impl PolicyService {
         for is_schema in [false, true] {
             let catalogs = changes.clone();
             access.with_writes(&catalogs, |access| {
+                // Two new namespaces may have names at which one restriction waits.
+                let mut passed_on = Vec::new();
                 let listed = policy.namespaces.iter().flatten().enumerate();
                 for (index, named) in
                     listed.filter(|(_, named)| (named.name.len() > 1) == is_schema)
@@ -56,7 +58,13 @@ impl PolicyService {
                             ..named_namespace(access, &container)
                         };
                         difference.note_set(shown, was_there);
-                        changes.push(RecordWrite::from(container));
+                        let writes = access.with_writes(&passed_on, |access| {
+                            access.writes_to_store_container(container, Arrival::Declared)
+                        });
+                        if writes.len() > 1 {
+                            passed_on.extend(writes.clone());
+                        }
+                        changes.extend(writes);
                     }
                 }
                 Ok(())

@@ -27,14 +27,14 @@ pub(super) struct PlannedRestrictions {
 }
 
 /// The restrictions that a policy speaks for. One that a rebuild has left with the old table goes with
-/// that table, so that no apply uncovers it.
+/// that table, so that no apply uncovers it. One that waits has no object that a policy could name.
 pub(super) fn in_policy<'a>(
     access: &Access<'a>,
 ) -> impl Iterator<Item = &'a Arc<Restriction>> + use<'a> {
     access
         .restrictions_within(access.workspace.into())
         .into_iter()
-        .filter(|one| !one.is_left_behind())
+        .filter(|one| !one.is_left_behind() && !one.is_waiting)
 }
 
 impl PolicyService {

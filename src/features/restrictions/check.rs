@@ -43,7 +43,7 @@ impl RestrictionService {
         self.check_can_hold(access, object)?;
         access.refuse_if_bound_from_above(object)?;
         let old = access.restriction_named(&name).map(|old| &**old);
-        if old.is_some_and(|old| !access.manages(old.on)) {
+        if old.is_some_and(|old| !access.manages(old.managed_at())) {
             return Err(ErrorKind::AlreadyExists.with(format!(
                 "A restriction on an object that you do not manage is named {name} already"
             )));
@@ -71,6 +71,12 @@ impl RestrictionService {
             masks: request.masks.iter().map(read_mask).collect::<Result<_>>()?,
             bound: None,
             left_by: None,
+            is_from_above: false,
+            former_paths: old
+                .filter(|old| old.on == object.id())
+                .map(|old| old.former_paths.clone())
+                .unwrap_or_default(),
+            is_waiting: false,
             since: old.map(|old| old.since).unwrap_or_default(),
         };
 

@@ -151,7 +151,7 @@ impl RestrictionService {
         let plan = |access: &Access<'_>| {
             let restriction = access.restriction_named(&Name::new(name)?);
             let Some((id, object)) =
-                restriction.and_then(|one| Some((one.id, access.visible_by_id(one.on)?)))
+                restriction.and_then(|one| Some((one.id, access.visible_by_id(one.managed_at())?)))
             else {
                 return Err(ErrorKind::NotFound.with(format!("Restriction does not exist: {name}")));
             };

@@ -92,9 +92,8 @@ fn missing_column(
 ) -> Option<String> {
     let is_missing = |name: &&String| Field::named(fields, name).is_none();
     if let MaskTarget::Column(name) = &mask.target {
-        let is_expected = restriction.on == table.id && restriction.field_id(name).is_none();
         return Some(name)
-            .filter(|name| is_expected && is_missing(name))
+            .filter(|name| restriction.expects(name, table.id) && is_missing(name))
             .cloned();
     }
     access

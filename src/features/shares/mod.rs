@@ -10,6 +10,7 @@ use icefront_core::audit::Verb;
 use icefront_core::catalog::{Kind, Level, Name, Object, ObjectId, ObjectPath, Properties};
 use icefront_core::error::{Error, ErrorKind, Result};
 use icefront_core::grants::Privilege;
+use icefront_core::restrictions::Arrival;
 use icefront_core::shares::{EndedShare, Share};
 use icefront_index::Index;
 
@@ -152,7 +153,8 @@ impl ShareService {
                 ..Share::clone(share)
             };
             let mut changes = access.writes_to_create_principal(&access.caller)?;
-            changes.extend([schema.into(), accepted.into()]);
+            changes.extend(access.writes_to_store_container(schema, Arrival::Requested));
+            changes.push(accepted.into());
             Ok((changes, ()))
         };
         self.authorizer.change(call, plan).await

@@ -318,3 +318,21 @@ async fn db_an_exported_mapping_brings_the_names_and_ids_back_to_a_lost_index() 
     );
     assert_eq!(world.run("export").await.output, exported);
 }
+
+#[tokio::test]
+async fn an_adopted_table_is_restricted_as_its_name_was() {
+    for on in [ORDERS, SALES] {
+        let (world, _) = World::with_orders(&[]).await;
+        let admin = &world.admin;
+        let mask = json!({"on": on, "masks": [{"column": "note", "with": "hide"}]});
+        admin.restrict("r", &mask).await.is(200);
+        admin.delete("$/orders").await.is(204);
+        world.run("object drop main.sales").await.exits(0);
+
+        create_upstream_tables(&world, "sales", ["orders".to_owned()]).await;
+        world.run("adopt --apply").await.exits(0);
+        let reaching = "@/restrictions?on=main&on=sales&on=orders";
+        let listed = admin.get(reaching).await.is(200);
+        assert_eq!(each(&listed["restrictions"], "name"), ["r"]);
+    }
+}

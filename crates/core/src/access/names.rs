@@ -8,6 +8,7 @@ use crate::catalog::{Container, Dataset, Kind, Name, Object, ObjectId, ObjectKin
 use crate::error::{Error, ErrorKind, Result};
 use crate::feed::Place;
 use crate::rebuilds::FormerNames;
+use crate::restrictions::Arrival;
 use crate::snapshot::RecordWrite;
 
 /// The object that has a name, as far as the caller may know.
@@ -47,18 +48,9 @@ impl<'a> Access<'a> {
         }
     }
 
-    /// The writes that store a catalog or a schema, which may have another name now.
-    pub fn writes_to_update(&self, next: Container) -> Vec<RecordWrite> {
-        let is_renamed = self
-            .snapshot
-            .container(next.id)
-            .is_some_and(|old| old.name != next.name);
-        let mut writes = Vec::new();
-        if is_renamed {
-            writes = self.snapshot.writes_to_take_kept_names(&next);
-        }
-        writes.push(next.into());
-        writes
+    /// The writes that store a container, which may be new or have another name now.
+    pub fn writes_to_store_container(&self, next: Container, arrival: Arrival) -> Vec<RecordWrite> {
+        self.snapshot.writes_to_store_container(next, arrival)
     }
 
     /// The writes that store an undropped dataset under a name. It does not succeed any table that
@@ -71,6 +63,7 @@ impl<'a> Access<'a> {
         let mut writes = self
             .snapshot
             .writes_to_protect_undropped(&restored, followers);
+        writes.extend(self.snapshot.writes_to_protect_elsewhere(&restored));
         writes.extend(self.snapshot.writes_to_take_name(restored, None, |_| false));
         writes
     }

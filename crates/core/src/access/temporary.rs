@@ -243,7 +243,7 @@ impl Access<'_> {
     fn check_restriction(&self, write: &RecordWrite) -> Result<()> {
         let object = |id| self.snapshot.object(id);
         let restricted = match self.snapshot.replaced_by(write) {
-            Some(RecordWrite::Restriction(old)) => object(old.on),
+            Some(RecordWrite::Restriction(old)) => object(old.managed_at()),
             Some(RecordWrite::Tag(old)) => object(old.on).filter(|_| self.snapshot.masks_by(&old)),
             _ => None,
         };

@@ -34,7 +34,7 @@ impl IndexSnapshot {
         self.dataset(self.released_at(&slot)?.dataset)
     }
 
-    /// Finds a name that has been left in this schema, or in a dropped one that had its path.
+    /// Finds a name that has been left in this schema, or in another that had its path.
     pub(super) fn released_at(&self, slot: &Slot) -> Option<&Arc<ReleasedName>> {
         self.released_names.get(slot).or_else(|| {
             let schema = self.container(slot.schema)?;
@@ -53,41 +53,46 @@ impl IndexSnapshot {
         }
     }
 
-    /// Returns the writes by which the names in a schema stay protected if it is dropped and made
-    /// again.
+    /// Returns the writes by which the names in a schema that is dropped or renamed stay protected in
+    /// the next one with its path.
     pub(crate) fn writes_to_keep_names(&self, schema: &Arc<Container>) -> Vec<RecordWrite> {
-        let keep = |released: &Arc<ReleasedName>| ReleasedName {
+        let released = self
+            .released_names()
+            .filter(|released| released.slot.schema == schema.id)
+            .map(|released| ReleasedName::clone(released));
+        let held = self
+            .tables_in(schema)
+            .map(|table| self.released_name_of(table, table.owner));
+        let keep = |released: ReleasedName| ReleasedName {
             slot: self.slot_by_path(schema, &released.slot),
             since: Millis(0),
-            ..ReleasedName::clone(released)
+            ..released
         };
-        self.released_names()
-            .filter(|released| {
-                released.slot.schema == schema.id && self.passes_protection(released)
-            })
+        released
+            .chain(held)
+            .filter(|released| self.passes_protection(released))
             .map(|released| keep(released).into())
             .collect()
     }
 
-    /// Returns the writes by which the tables in a renamed catalog or schema take the names that wait
-    /// at their new paths.
-    pub(crate) fn writes_to_take_kept_names(&self, renamed: &Container) -> Vec<RecordWrite> {
-        let draft = self.after(&[renamed.clone().into()]);
+    /// Returns the writes by which the tables in a renamed schema take the names that wait at their
+    /// new paths.
+    pub(crate) fn writes_to_take_kept_names(&self, schema: &Container) -> Vec<RecordWrite> {
         let mut writes = Vec::new();
-        for object in draft
-            .object(renamed.id)
-            .into_iter()
-            .flat_map(|one| draft.walk(one))
-        {
-            if let Object::Dataset(table) = object
-                && table.kind == Kind::Table
-                && let Some(released) = draft.released_at(&Slot::new(table.schema, &table.name))
-            {
+        for table in self.tables_in(schema) {
+            if let Some(released) = self.released_at(&Slot::new(table.schema, &table.name)) {
                 writes.push(RecordWrite::RemoveReleasedName(released.slot.clone()));
-                writes.extend(draft.writes_to_protect_name(released, table));
+                writes.extend(self.writes_to_protect_name(released, table));
             }
         }
         writes
+    }
+
+    fn tables_in<'a>(&'a self, schema: &'a Container) -> impl Iterator<Item = &'a Arc<Dataset>> {
+        self.children(schema, None).filter_map(|child| match child {
+            Object::Dataset(table) if table.kind == Kind::Table => Some(table),
+            _ => None,
+        })
     }
 
     /// Whether a protected table has left this name. It then stays released while views have it.
@@ -130,7 +135,10 @@ impl IndexSnapshot {
 
     /// Returns the table that was renamed away from the name which `named` is taking.
     pub fn renamed_from(&self, named: &Dataset) -> Option<&Arc<Dataset>> {
-        self.last_with_name(named)
+        let released = self
+            .released_names
+            .get(&Slot::new(named.schema, &named.name))?;
+        self.dataset(released.dataset)
             .filter(|old| old.id != named.id && old.lifecycle.is_live() && named.branch.is_none())
     }
 
@@ -155,18 +163,20 @@ impl IndexSnapshot {
         if !(dataset.is_named_on_main() || is_awaited) || !is_recorded || is_kept {
             return None;
         }
+        Some(self.released_name_of(dataset, by).into())
+    }
 
+    fn released_name_of(&self, dataset: &Dataset, by: PrincipalId) -> ReleasedName {
         let has_other_owner = dataset.owner != by && dataset.owner != PrincipalId::NONE;
         let has_tags = dataset.owner == by && self.tags_on(dataset.id).next().is_some();
-        let released = ReleasedName {
-            slot,
+        ReleasedName {
+            slot: Slot::new(dataset.schema, &dataset.name),
             dataset: dataset.id,
             by,
             was_bare: !has_other_owner && !has_tags && !self.has_grants_shares_or_rules(dataset.id),
             protection: self.protection(dataset).map(|one| one.id).collect(),
             since: Millis::now(),
-        };
-        Some(released.into())
+        }
     }
 
     /// Returns the ends of released names that go with these writes.

@@ -7,7 +7,7 @@ use super::audience::binds;
 use super::named::{NamedRestriction, RestrictionDetails};
 use super::restriction::{Mask, MaskKind, Restriction};
 use crate::access::{Access, predicate};
-use crate::catalog::{Dataset, Details, Name, Object, ObjectId, ObjectKind, fold};
+use crate::catalog::{Dataset, Details, Name, Object, ObjectId, ObjectKind, fold, folded};
 use crate::error::{Error, Result};
 use crate::grants::{Grant, Privilege, Privileges, roles};
 use crate::principals::{Caller, Principal};
@@ -126,10 +126,16 @@ impl<'a> Access<'a> {
     }
 
     /// The restrictions on the visible objects at or below this one, sorted by name. Those on
-    /// dropped tables are left out.
+    /// dropped tables are left out, and those that wait are only for the workspace's managers.
     pub fn restrictions_within(&self, above: Object<'_>) -> Vec<&'a Arc<Restriction>> {
-        let is_shown = |one: &&Arc<Restriction>| {
-            self.is_within(one.on, &[above.id()]) && self.visible_by_id(one.on).is_some()
+        let path = folded(&self.snapshot.path(above));
+        let is_shown = |one: &&Arc<Restriction>| match one.awaited_path() {
+            Some(awaited) => {
+                one.workspace == above.workspace()
+                    && folded(awaited).starts_with(&path)
+                    && self.manages(one.workspace)
+            }
+            None => self.is_within(one.on, &[above.id()]) && self.visible_by_id(one.on).is_some(),
         };
         let mut all: Vec<_> = self.snapshot.restrictions().filter(is_shown).collect();
         all.sort_by_key(|restriction| restriction.name.key());
@@ -149,7 +155,7 @@ impl<'a> Access<'a> {
     ) -> RestrictionDetails {
         let named = self.named_restriction(restriction);
         let audience: Vec<_> = predicate::principals(subject).collect();
-        let manages = self.manages(restriction.on);
+        let manages = self.manages(restriction.managed_at());
         RestrictionDetails {
             name: named.name,
             on: named.on,

@@ -166,11 +166,10 @@ impl IndexSnapshot {
         for mask in &restriction.masks {
             match &mask.target {
                 MaskTarget::Column(name) => {
-                    let id = restriction.field_id(name);
                     let column = MaskedColumn {
-                        id,
+                        id: restriction.field_id(name),
                         name: name.clone(),
-                        is_expected: restriction.on == table.id && id.is_none(),
+                        is_expected: restriction.expects(name, table.id),
                     };
                     masks.push((column, mask.with));
                 }

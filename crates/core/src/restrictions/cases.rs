@@ -23,6 +23,9 @@ fn part(workspace: u128, filter: Option<&str>, masks: &[(&str, &str)]) -> Part {
         masks: Vec::new(),
         bound: None,
         left_by: None,
+        is_from_above: false,
+        former_paths: Vec::new(),
+        is_waiting: false,
         since: Millis(0),
     };
     let mask = |(name, with): &(&str, &str)| {

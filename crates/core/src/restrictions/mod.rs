@@ -10,13 +10,14 @@
 //! | `audience` | which restrictions bind a caller on a table, which gives an `outcome` |
 //! | `lens`, `shape` | what an outcome does to a schema, and whether older copied files still fit it |
 //! | `access`, `copies` | what a caller may know and do, and the permits for copies |
-//! | `renames`, `succession` | what keeps it through a column's rename, and through a rebuild or a drop |
+//! | `renames`, `succession`, `containers` | what keeps it when a column is renamed, and when a table or a schema is replaced |
 //! | `spark` | a lens in Spark's SQL |
 
 mod access;
 mod audience;
 #[cfg(test)]
 mod cases;
+mod containers;
 mod copies;
 mod lens;
 mod named;
@@ -28,6 +29,7 @@ mod snapshot;
 mod spark;
 mod succession;
 
+pub use self::containers::Arrival;
 pub use self::lens::{ColumnMask, Lens};
 pub use self::named::{NamedMask, NamedRestriction, NamedRows, NewRestriction, RestrictionDetails};
 pub use self::outcome::Restricted;

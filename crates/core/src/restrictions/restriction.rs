@@ -64,10 +64,22 @@ pub struct Restriction {
     pub masks: Vec<Mask>,
     /// Only a restriction on a table has these.
     pub bound: Option<BoundColumns>,
-    /// The restriction that left it with a table which was replaced or dropped.
+    /// The restriction that left it with an object which was replaced or dropped.
     pub left_by: Option<ObjectId>,
+    /// Whether it was left with a table by a container, whose masks name columns that some tables lack.
+    pub is_from_above: bool,
+    /// The paths that its container has left and that no other has taken since, the latest last.
+    pub former_paths: Vec<FormerPath>,
+    /// Whether its container is gone. It reaches nothing until another takes one of those paths.
+    pub is_waiting: bool,
     /// When it was set as it is now.
     pub since: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FormerPath {
+    pub names: Vec<String>,
+    pub left_at: Millis,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -130,6 +142,26 @@ impl Restriction {
     /// The restriction that a manager has set: itself, or the one that left it behind.
     pub fn origin(&self) -> ObjectId {
         self.left_by.unwrap_or(self.id)
+    }
+
+    /// The object whose managers may see and change it.
+    pub fn managed_at(&self) -> ObjectId {
+        if self.is_waiting {
+            self.workspace
+        } else {
+            self.on
+        }
+    }
+
+    /// The path at which it waits for a container, if it does.
+    pub fn awaited_path(&self) -> Option<&[String]> {
+        let last = self.former_paths.last().filter(|_| self.is_waiting)?;
+        Some(&last.names)
+    }
+
+    /// Whether a masked column was named for this very table, and has not been found there.
+    pub fn expects(&self, name: &str, table: ObjectId) -> bool {
+        self.on == table && !self.is_from_above && self.field_id(name).is_none()
     }
 
     pub fn filters(&self) -> impl Iterator<Item = &Filter> {

@@ -79,6 +79,7 @@ impl IndexSnapshot {
             on: self
                 .object(restriction.on)
                 .map(|object| self.path(object))
+                .or_else(|| restriction.awaited_path().map(<[_]>::to_vec))
                 .unwrap_or_default()
                 .into(),
             except: self.names_in_restriction(&restriction.except),
@@ -99,9 +100,11 @@ impl Record for Restriction {
 
     fn store_in(snapshot: &mut IndexSnapshot, new: Arc<Self>) {
         Self::remove_from(snapshot, new.id);
-        snapshot
-            .restrictions_by_object
-            .insert([new.on, new.id], new.clone());
+        if !new.is_waiting {
+            snapshot
+                .restrictions_by_object
+                .insert([new.on, new.id], new.clone());
+        }
         snapshot.restrictions.insert(new.id, new);
     }
 
@@ -112,14 +115,33 @@ impl Record for Restriction {
     }
 
     fn cascade(snapshot: &IndexSnapshot, removed: Object<'_>) -> Vec<RecordWrite> {
-        let own = snapshot.restrictions_on(removed.id());
-        own.map(|restriction| RecordWrite::RemoveRestriction(restriction.id))
-            .collect()
+        let remove = |one: &Arc<Self>| RecordWrite::RemoveRestriction(one.id);
+        if removed.kind() == ObjectKind::Workspace {
+            let all = snapshot.restrictions();
+            return all
+                .filter(|one| one.workspace == removed.id())
+                .map(remove)
+                .collect();
+        }
+        let end = |one: &Arc<Self>| match removed {
+            Object::Container(dropped) if !one.is_left_behind() => {
+                snapshot.write_to_wait(one, dropped)
+            }
+            _ => remove(one),
+        };
+        snapshot.restrictions_on(removed.id()).map(end).collect()
     }
 
     fn audit_store(diff: &SnapshotDiff<'_>, new: &Arc<Self>) -> Vec<AuditedObjectChange> {
         let old = diff.before.restriction(new.id);
-        if old == Some(new) {
+        let is_as_before = |old: &Arc<Self>| {
+            let former_paths = new.former_paths.clone();
+            Self {
+                former_paths,
+                ..Self::clone(old)
+            } == **new
+        };
+        if old.is_some_and(is_as_before) {
             return Vec::new();
         }
         let set = Verb::SetRestriction
@@ -127,7 +149,7 @@ impl Record for Restriction {
             .rule(&new.name)
             .to(describe(diff.after, new));
         let mut changes = diff.after.audit_under(new.on, [set]);
-        if old.is_some_and(|old| old.on != new.on) {
+        if old.is_some_and(|old| old.on != new.on && !old.is_waiting) {
             changes.extend(Self::audit_removal(diff, &new.id));
         }
         changes
@@ -141,7 +163,7 @@ impl Record for Restriction {
             .alone()
             .rule(&old.name)
             .was(describe(diff.before, old));
-        diff.before.audit_under(old.on, [removed])
+        diff.before.audit_under(old.managed_at(), [removed])
     }
 }
 

@@ -138,17 +138,40 @@ impl IndexSnapshot {
         for restriction in self.restrictions_on(container) {
             let unsettled = self.datasets_by_due_time().map(|(_, dataset)| dataset);
             for table in unsettled.filter(is_kept) {
-                let own = Restriction {
-                    on: table.id,
-                    ..Restriction::clone(restriction)
-                };
-                writes.extend(
-                    self.left_behind(&own, table.id, "dropped")
-                        .map(RecordWrite::from),
-                );
+                writes.extend(self.write_to_keep_from_above(restriction, table.id));
             }
         }
         writes
+    }
+
+    /// The writes that keep a table restricted when it is undropped out of its containers' reach.
+    pub(crate) fn writes_to_protect_elsewhere(&self, restored: &Dataset) -> Vec<RecordWrite> {
+        let kept = [
+            restored.workspace,
+            restored.catalog,
+            restored.schema,
+            restored.id,
+        ];
+        let dropped = self.object(restored.id).into_iter();
+        dropped
+            .flat_map(|dropped| self.restrictions_reaching(dropped))
+            .filter(|one| !kept.contains(&one.on))
+            .filter_map(|lost| self.write_to_keep_from_above(lost, restored.id))
+            .collect()
+    }
+
+    /// The write that gives a dropped table a container's restriction as its own.
+    fn write_to_keep_from_above(
+        &self,
+        above: &Restriction,
+        table: ObjectId,
+    ) -> Option<RecordWrite> {
+        let own = Restriction {
+            on: table,
+            is_from_above: true,
+            ..above.clone()
+        };
+        Some(self.left_behind(&own, table, "dropped")?.into())
     }
 
     /// The writes that protect the table which takes a released name, as the one was that left it.
@@ -171,18 +194,30 @@ impl IndexSnapshot {
                 .iter()
                 .any(|id| released.protection.contains(id))
         };
-        let mut writes = if self.container(released.slot.schema).is_some() {
-            self.writes_to_copy_left_behind(old, taker, had)
+        let is_same_schema = self.container(released.slot.schema).is_some();
+        let is_live = old.lifecycle.is_live();
+        let mut writes = Vec::new();
+        if is_same_schema || is_live {
+            writes = self.writes_to_copy_left_behind(old, taker, had);
+        }
+        let is_original = |one: &&Arc<Restriction>| !one.is_left_behind() && had(one);
+        let moves = if is_same_schema {
+            self.protection(old).any(|one| is_original(&one))
         } else {
-            // Its schema's restrictions have ended, but may be set again.
+            // The restrictions that went by these tags may have passed to the taker's schema.
             let of_columns = self.tags_on(old.id).filter(|tag| tag.column.is_some());
-            self.writes_to_copy_tags(of_columns, taker.id)
+            writes.extend(self.writes_to_copy_tags(of_columns, taker.id));
+            self.restrictions_on(old.id).any(|one| is_original(&one))
         };
-        if !old.lifecycle.is_live()
-            || self
-                .protection(old)
-                .any(|one| !one.is_left_behind() && had(one))
-        {
+
+        if is_live && !is_same_schema && taker.lifecycle.is_declared() {
+            // A policy from before a schema's rename is not to take a restriction off its table.
+            let own = self.restrictions_on(old.id).filter(is_original);
+            let copies = own
+                .filter_map(|one| self.left_behind(one, old.id, "replaced"))
+                .filter_map(|copy| named_for(copy, taker.id, "replaced"));
+            writes.extend(copies.map(RecordWrite::from));
+        } else if moves || !is_live {
             writes.extend(self.writes_to_move_protection(old, taker.id));
         }
         writes.extend(self.writes_to_copy_tags(self.tags_masked_at(released), taker.id));
@@ -371,8 +406,8 @@ impl IndexSnapshot {
     }
 }
 
-/// Puts a restriction that is left behind on a table, under a name of its own.
-fn named_for(left: Restriction, table: ObjectId, fate: &str) -> Option<Restriction> {
+/// Puts a restriction that is left behind on an object, under a name of its own.
+pub(super) fn named_for(left: Restriction, on: ObjectId, fate: &str) -> Option<Restriction> {
     let name = left.name.as_str();
     let has_fate = left.id != left.origin();
     let stem = name
@@ -381,12 +416,13 @@ fn named_for(left: Restriction, table: ObjectId, fate: &str) -> Option<Restricti
         .filter(|_| has_fate)
         .unwrap_or(name);
     let start = &stem[..stem.floor_char_boundary(MAX_NAME_BYTES)];
-    let unique = Digest::of(&[left.id.0.as_bytes(), table.0.as_bytes()]).to_string();
+    let unique = Digest::of(&[left.id.0.as_bytes(), on.0.as_bytes()]).to_string();
     let name = Name::new(&format!("{start}-{fate}-{}", &unique[..12])).ok()?;
     Some(Restriction {
         id: Restriction::id_of(left.workspace, &name),
         name,
-        on: table,
+        on,
+        former_paths: Vec::new(),
         ..left
     })
 }

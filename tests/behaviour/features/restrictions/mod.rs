@@ -1,6 +1,7 @@
 //! Row filters and masks. `tests/engines/restrictions` has what engines make of them, on S3.
 
 mod columns;
+mod containers;
 mod copies;
 mod managing;
 mod markers;

@@ -7,7 +7,7 @@ use crate::support::undo::undo;
 use crate::support::*;
 
 /// The table `orders` has the ids 1 and 20. `ann` may read the catalog, and nothing restricts her yet.
-async fn unrestricted_world() -> (World, Client) {
+pub(super) async fn unrestricted_world() -> (World, Client) {
     let (world, _) = World::with_orders(MAINTAINING).await;
     world.admin.insert("orders", &[1, 20]).await.is(200);
     let ann = world.principal("ann", &[("viewer", MAIN)]).await;
@@ -15,7 +15,7 @@ async fn unrestricted_world() -> (World, Client) {
 }
 
 /// Hides the column `note` of a table, by a restriction on it or by a tag under one on its schema.
-async fn hide_note(admin: &Client, name: &str, by_tag: bool) {
+pub(super) async fn hide_note(admin: &Client, name: &str, by_tag: bool) {
     let table = ["main", "sales", name];
     let restriction = if by_tag {
         admin.tag(&table, "note", "pii=yes").await.is(204);
@@ -26,7 +26,7 @@ async fn hide_note(admin: &Client, name: &str, by_tag: bool) {
     admin.restrict("r", &restriction).await.is(200);
 }
 
-async fn rows(reader: &Client, name: &str) -> Value {
+pub(super) async fn rows(reader: &Client, name: &str) -> Value {
     reader.sample(name).await.is(200)["rows"].clone()
 }
 
@@ -192,9 +192,6 @@ async fn db_a_table_in_a_schema_that_is_made_again_is_restricted_as_before() {
         pause(600).await;
 
         world.run("object create main.Sales").await.exits(0);
-        if restriction["on"] == json!(SALES) {
-            admin.restrict("r", &restriction).await.is(200);
-        }
         admin.create("orders").await;
         admin.insert("orders", &[2]).await.is(200);
         assert_eq!(rows(&ann, "orders").await, json!([[2]]));
