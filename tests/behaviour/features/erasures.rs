@@ -288,6 +288,28 @@ async fn an_erasure_reaches_a_table_of_the_schema_that_had_the_name_before() {
 }
 
 #[tokio::test]
+async fn db_an_erasure_reaches_the_tables_of_a_schema_that_was_moved_aside_and_dropped() {
+    for on in [ORDERS, SALES] {
+        let world = world_with_row(&[]).await;
+        let admin = &world.admin;
+        let backup = admin.load("orders").await;
+        admin.rebuild("orders", &[GONE]).await;
+        let old = admin.load("orders").await;
+        world.run("object rename main.sales aside").await.exits(0);
+        admin
+            .delete("~/namespaces/aside/tables/orders")
+            .await
+            .is(204);
+        world.run("object drop main.aside").await.exits(0);
+        world.run("object create main.sales").await.exits(0);
+        admin.create("orders").await;
+
+        assert_eq!(admin.erase(on).await["status"], "done");
+        assert_eq!([&backup, &old].map(files_with_row), [0, 0]);
+    }
+}
+
+#[tokio::test]
 async fn an_erasure_follows_a_rename_and_a_rebuild_on_a_branch() {
     for is_published in [false, true] {
         let world = world_with_row(&[]).await;

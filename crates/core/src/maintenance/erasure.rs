@@ -70,13 +70,18 @@ impl<'a> Access<'a> {
             .snapshot
             .object(on)
             .ok_or_else(|| ErrorKind::NotFound.with("Its object is gone"))?;
-        let mut replaced = names.replacements(self.snapshot).replaced_by(on);
-        replaced.extend(predecessors);
         let path = self.snapshot.path(object);
         let was_below = |dataset: &Dataset| {
             self.snapshot.container(dataset.schema).is_none()
-                && names.ended_below(table_of(dataset), &path)
+                && names.ended_below(table_of(dataset), dataset, &path)
         };
+        let replacements = names.replacements(self.snapshot);
+        let mut replaced = replacements.replaced_by(on);
+        replaced.extend(predecessors);
+        if matches!(object, Object::Dataset(_)) {
+            let namesakes = self.snapshot.datasets().filter(|one| was_below(one));
+            replaced.extend(namesakes.flat_map(|one| replacements.replaced_by(table_of(one))));
+        }
         let replaces_it_on_branch = |dataset: &Dataset| {
             let spot = Spot::of(dataset);
             dataset.branch.is_some_and(|branch| {

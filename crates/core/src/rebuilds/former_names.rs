@@ -5,14 +5,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{ReleasedName, Slot};
-use crate::catalog::{ObjectId, folded};
+use crate::catalog::{Container, Dataset, ObjectId, fold, folded};
 use crate::snapshot::IndexSnapshot;
 use crate::time::Millis;
 use crate::undo::NameChange;
 
-/// The names that some datasets have had, each one's oldest first.
+/// The names that some datasets have had, and those that schemas and catalogs have lost.
 #[derive(Default)]
-pub struct FormerNames(BTreeMap<ObjectId, Vec<Stay>>);
+pub struct FormerNames {
+    /// Each dataset's oldest comes first.
+    stays: BTreeMap<ObjectId, Vec<Stay>>,
+    of_containers: BTreeSet<(ObjectId, String)>,
+}
 
 struct Stay {
     slot: Slot,
@@ -48,7 +52,7 @@ pub struct Replacements<'a> {
 impl FormerNames {
     /// Changes must come oldest first.
     pub fn note(&mut self, change: &NameChange) {
-        let stays = self.0.entry(change.dataset).or_default();
+        let stays = self.stays.entry(change.dataset).or_default();
         for (place, since) in [(&change.from, None), (&change.to, Some(change.at))] {
             let Some((slot, path)) = place
                 .as_ref()
@@ -68,16 +72,27 @@ impl FormerNames {
         }
     }
 
-    /// Whether a dataset's last name was below this path.
-    pub(crate) fn ended_below(&self, dataset: ObjectId, path: &[String]) -> bool {
-        let last = self.0.get(&dataset).and_then(|stays| stays.last());
-        last.is_some_and(|last| last.last_path.starts_with(&folded(path)))
+    /// Takes a schema or a catalog as it was before a rename or a drop.
+    pub fn note_container(&mut self, former: &Container) {
+        let name = fold(former.name.as_str()).into_owned();
+        self.of_containers.insert((former.id, name));
+    }
+
+    /// Whether a table's last name was below this path, by any name that its schema and catalog have
+    /// had. `record` is the table's, or that of its remains.
+    pub(crate) fn ended_below(&self, table: ObjectId, record: &Dataset, path: &[String]) -> bool {
+        let Some(last) = self.stays.get(&table).and_then(|stays| stays.last()) else {
+            return false;
+        };
+        let levels = [record.catalog, record.schema, table].into_iter();
+        let mut wanted = levels.zip(&last.last_path).zip(folded(path));
+        wanted.all(|((id, had), name)| *had == name || self.of_containers.contains(&(id, name)))
     }
 
     /// A table is replaced under its last name, or under the one from which it was moved aside to that.
     pub(crate) fn replacements(&self, snapshot: &IndexSnapshot) -> Replacements<'_> {
         let mut gone = BTreeMap::<_, Vec<_>>::new();
-        for (id, stays) in &self.0 {
+        for (id, stays) in &self.stays {
             if snapshot
                 .dataset(*id)
                 .is_some_and(|one| one.lifecycle.holds_name())
@@ -97,7 +112,7 @@ impl FormerNames {
 
     /// The leads that a dataset's first `count` names give.
     fn leads_of(&self, dataset: ObjectId, count: usize) -> impl Iterator<Item = Lead<'_>> {
-        let stays = self.0.get(&dataset).map_or(&[][..], Vec::as_slice);
+        let stays = self.stays.get(&dataset).map_or(&[][..], Vec::as_slice);
         let was_built_aside = match stays {
             [first, second, ..] => first
                 .since
@@ -132,7 +147,7 @@ impl Replacements<'_> {
                 continue;
             }
             for (id, position) in self.gone.get(&lead.key).into_iter().flatten() {
-                let stays = &self.names.0[id];
+                let stays = &self.names.stays[id];
                 let ended_there = position + 1 == stays.len();
                 if stays[*position].since <= lead.since && (ended_there || !lead.is_build_name) {
                     replaced.insert(*id);

@@ -55,7 +55,7 @@ pub(super) fn keep_container(
     )]
 }
 
-fn read_container(row: &Row) -> sqlx::Result<Container> {
+pub(super) fn read_container(row: &Row) -> sqlx::Result<Container> {
     let workspace = row.parse("workspace_id")?;
     let parent = row.parse("parent_id")?;
     Ok(Container {
