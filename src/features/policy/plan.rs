@@ -275,10 +275,10 @@ impl PolicyService {
             grants,
             rules: rules.difference,
             groups,
-            tags,
+            tags: tags.difference,
             owners: access.ownerships(),
             restrictions: restrictions.difference,
-            warnings: restrictions.warnings,
+            warnings: [tags.warnings, restrictions.warnings].concat(),
             ..planned.difference
         };
         let planned = Planned {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use icefront_core::access::Access;
 use icefront_core::catalog::{Kind, Object, ObjectId, fold};
-use icefront_core::error::{ErrorKind, Result};
+use icefront_core::error::Result;
 use icefront_core::snapshot::RecordWrite;
 use icefront_core::tags::{Tag, TaggedColumn};
 
@@ -19,13 +19,20 @@ use crate::features::tags::{check_tag, name_tag, visible_tags};
 /// Where a listed tag on a column is: its object, its folded key, and its column's folded name.
 type Place = (Option<ObjectId>, String, String);
 
+/// What a policy's tags come to.
+#[derive(Default)]
+pub(super) struct PlannedTags {
+    pub difference: Differences<NamedTag>,
+    pub warnings: Vec<String>,
+}
+
 /// Returns the writes that make the tags those listed, and what they change.
 pub(super) fn changes_to_tags(
     access: &Access<'_>,
     listed: &[NamedTag],
     prune: bool,
     columns: &TableColumns,
-) -> Result<Plan<Differences<NamedTag>>> {
+) -> Result<Plan<PlannedTags>> {
     let mut unlisted = BTreeMap::new();
     for (on, tag) in visible_tags(access, |_, _| true) {
         // One that came from a declaration or a rebuild is only bound some seconds later.
@@ -46,7 +53,6 @@ pub(super) fn changes_to_tags(
         .collect();
 
     let mut wanted = BTreeSet::new();
-    let mut awaiting = BTreeSet::new();
     let mut changes = Vec::new();
     let mut difference = Differences::default();
     for (index, named) in listed.iter().enumerate() {
@@ -68,7 +74,6 @@ pub(super) fn changes_to_tags(
                 ..named.clone()
             };
             difference.note_set(shown, old.is_some());
-            awaiting.extend(tag.is_awaited().then(|| without_schema(named)));
         }
         // A new name for the same column is no difference, but is stored so that the old one is
         // free.
@@ -79,26 +84,39 @@ pub(super) fn changes_to_tags(
         }
     }
 
+    let tagged: BTreeSet<_> = places.iter().filter_map(|(table, ..)| *table).collect();
+    let on_columns = listed.iter().filter(|tag| tag.column.is_some());
+    let namesakes: BTreeSet<_> = on_columns.map(table_and_key).collect();
+    let mut warnings = Vec::new();
     for (on, tag) in unlisted.into_values() {
         // A tag on a dropped column is neither shown nor pruned.
         let bound = rebind(&tag, columns).filter(|_| tag.is_unbound());
         let Some(named) = name_tag(on, bound.as_ref().unwrap_or(&tag), columns.of(tag.on)) else {
             continue;
         };
-        if prune && access.masks_by(&tag) && awaiting.contains(&without_schema(&named)) {
-            return Err(ErrorKind::Conflict.with(format!(
-                "A mask goes by the tag {} on {}, and a policy does not move that to a table which is only \
-                 declared. If its schema was renamed, correct `on`. Otherwise remove the tag first",
-                tag.key,
-                named.on
-            )));
+        // After a rename or a swap of schemas, the file's entry has come to mean another table.
+        let was_meant = !tagged.contains(&tag.on) && namesakes.contains(&table_and_key(&named));
+        if prune && was_meant && access.masks_by(&tag) {
+            warnings.push(format!(
+                "The tag {} stays on {}: a mask goes by it, and the files have it on a table of that name \
+                 in another schema, which may have replaced this one",
+                tag.key, named.on
+            ));
+            continue;
         }
         if prune {
             changes.push(RecordWrite::removing_tag(&tag));
         }
         difference.note_unlisted(named, prune);
     }
-    Ok((changes, difference.sorted()))
+    let difference = difference.sorted();
+    Ok((
+        changes,
+        PlannedTags {
+            difference,
+            warnings,
+        },
+    ))
 }
 
 /// Builds a listed tag. It stays on the column that it meant, if that was renamed or dropped.
@@ -143,7 +161,7 @@ fn place(access: &Access<'_>, tag: &NamedTag, column: &str) -> Place {
     )
 }
 
-/// What stays of a tag's place when its schema or catalog is renamed: its table, its key and its column.
-fn without_schema(tag: &NamedTag) -> [Option<String>; 3] {
-    [tag.on.last(), Some(&tag.key), tag.column.as_ref()].map(|name| Some(fold(name?).to_string()))
+/// The folded names of a tag's table, without its schema, and of its key.
+fn table_and_key(tag: &NamedTag) -> [Option<String>; 2] {
+    [tag.on.last(), Some(&tag.key)].map(|name| Some(fold(name?).to_string()))
 }

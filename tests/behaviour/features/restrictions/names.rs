@@ -158,24 +158,6 @@ async fn a_young_table_with_only_a_tag_is_succeeded_like_any_other() {
 }
 
 #[tokio::test]
-async fn a_policy_from_before_a_schemas_rename_prunes_no_masking_tag() {
-    let (world, ann) = unrestricted_world().await;
-    let admin = &world.admin;
-    admin.tag(ORDERS, "note", "pii=yes").await.is(204);
-    let by_tag = json!({"on": MAIN, "masks": [{"tag": "pii", "with": "hide"}]});
-    admin.restrict("r", &by_tag).await.is(200);
-    let exported = world.run("policy export").await.exits(0).output;
-    world.write("policy.toml", exported);
-    world.run("object rename main.sales shop").await.exits(0);
-
-    let apply = world.run("policy apply policy.toml --prune").await;
-    let errors = apply.exits(1).errors;
-    assert!(errors.contains("tag pii on main.shop.orders"), "{errors}");
-    let sample = ann.get("@/sample?on=main&on=shop&on=orders").await.is(200);
-    assert_eq!(sample["rows"], json!([[1], [20]]));
-}
-
-#[tokio::test]
 async fn db_a_table_in_a_schema_that_is_made_again_is_restricted_as_before() {
     for restriction in [
         json!({"on": ORDERS, "masks": [{"column": "note", "with": "hide"}]}),
