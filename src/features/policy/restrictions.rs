@@ -14,7 +14,7 @@ use super::position::Position;
 use super::types::Differences;
 use crate::authorize::Plan;
 use crate::features::columns::TableColumns;
-use crate::features::restrictions::column_warnings;
+use crate::features::restrictions::{column_warnings, left_behind_warnings};
 use crate::features::rules::binding::DroppedColumn;
 
 /// What a policy's restrictions come to.
@@ -81,6 +81,9 @@ impl PolicyService {
                 old.is_some(),
             );
             planned.objects.push(restriction.on);
+            planned
+                .warnings
+                .extend(left_behind_warnings(access, &restriction));
             let writers = Vec::from_iter(access.writers_stopped_by(&restriction)).join(", ");
             if !writers.is_empty() {
                 planned.warnings.push(format!("The restriction {} stops these from writing where it hides something from them: {writers}", restriction.name));

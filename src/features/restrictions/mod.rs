@@ -30,7 +30,7 @@ use crate::features::rules::binding::DroppedColumn;
 use crate::http::endpoint::endpoints;
 use crate::http::input::{Json, Nothing, Query};
 
-pub(crate) use self::warnings::column_warnings;
+pub(crate) use self::warnings::{column_warnings, left_behind_warnings};
 
 /// Against how many of the tables in its reach a new restriction is checked.
 const MAX_CHECKED_TABLES: usize = 2000;
@@ -135,7 +135,11 @@ impl RestrictionService {
             writes.push(restriction.clone().into());
             let effects = RestrictionEffects {
                 stopped_writers: Vec::from_iter(access.writers_stopped_by(&restriction)),
-                warnings: column_warnings(access, &restriction, &columns),
+                warnings: [
+                    column_warnings(access, &restriction, &columns),
+                    left_behind_warnings(access, &restriction),
+                ]
+                .concat(),
             };
             Ok((writes, (restriction.on, effects)))
         };

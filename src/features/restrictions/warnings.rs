@@ -82,6 +82,19 @@ pub(crate) fn column_warnings(
     warnings
 }
 
+/// Warnings about what a restriction has left behind, which a change of it does not reach.
+pub(crate) fn left_behind_warnings(access: &Access<'_>, changed: &Restriction) -> Vec<String> {
+    let warn = |(left, on): (&Arc<Restriction>, _)| {
+        format!(
+            "The restriction {} stays as it is on {}, where {} has left it",
+            left.name,
+            access.describe(on),
+            changed.name
+        )
+    };
+    access.left_behind_by(changed.id).map(warn).collect()
+}
+
 /// A column that a mask expects in a table, and that is not there.
 fn missing_column(
     access: &Access<'_>,

@@ -78,12 +78,28 @@ impl IndexSnapshot {
     /// Returns the writes by which the tables in a renamed schema take the names that wait at their
     /// new paths.
     pub(crate) fn writes_to_take_kept_names(&self, schema: &Container) -> Vec<RecordWrite> {
+        let mut takers: Vec<_> = self
+            .tables_in(schema)
+            .filter_map(|table| {
+                Some((
+                    self.released_at(&Slot::new(table.schema, &table.name))?,
+                    table,
+                ))
+            })
+            .collect();
+        // One table may have left several names. Its restrictions go to the one that it has now.
+        takers.sort_by_key(|(released, _)| {
+            let old = self.dataset(released.dataset);
+            old.is_none_or(|old| old.name.key() != released.slot.name)
+        });
+
+        let mut draft = self.clone();
         let mut writes = Vec::new();
-        for table in self.tables_in(schema) {
-            if let Some(released) = self.released_at(&Slot::new(table.schema, &table.name)) {
-                writes.push(RecordWrite::RemoveReleasedName(released.slot.clone()));
-                writes.extend(self.writes_to_protect_name(released, table));
-            }
+        for (released, table) in takers {
+            let protecting = draft.writes_to_protect_name(released, table);
+            draft = draft.after(&protecting);
+            writes.push(RecordWrite::RemoveReleasedName(released.slot.clone()));
+            writes.extend(protecting);
         }
         writes
     }

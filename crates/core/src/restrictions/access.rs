@@ -142,6 +142,18 @@ impl<'a> Access<'a> {
         all
     }
 
+    /// The visible restrictions that this one has left behind, with their objects.
+    pub fn left_behind_by(
+        &self,
+        origin: ObjectId,
+    ) -> impl Iterator<Item = (&'a Arc<Restriction>, Object<'a>)> {
+        let left = self
+            .snapshot
+            .restrictions()
+            .filter(move |one| one.left_by == Some(origin));
+        left.filter_map(|one| Some((one, self.visible_by_id(one.on)?)))
+    }
+
     /// Shows all of a restriction. It is only for a caller who manages its object.
     pub fn named_restriction(&self, restriction: &Restriction) -> NamedRestriction {
         self.snapshot.named_restriction(restriction)

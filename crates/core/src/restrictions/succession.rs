@@ -144,19 +144,26 @@ impl IndexSnapshot {
         writes
     }
 
-    /// The writes that keep a table restricted when it is undropped out of its containers' reach.
+    /// The writes that go with an undrop into other containers. The table keeps the restrictions of those
+    /// that it leaves, and needs none of its own for one that reaches it again.
     pub(crate) fn writes_to_protect_elsewhere(&self, restored: &Dataset) -> Vec<RecordWrite> {
-        let kept = [
-            restored.workspace,
-            restored.catalog,
-            restored.schema,
-            restored.id,
-        ];
+        let above = [restored.workspace, restored.catalog, restored.schema];
+        let write_for = |one: &Arc<Restriction>| {
+            if one.on == restored.id {
+                let origin = self.restriction(one.left_by.filter(|_| one.is_from_above)?)?;
+                above
+                    .contains(&origin.on)
+                    .then(|| self.write_to_trim(one, origin, restored.id))
+            } else if above.contains(&one.on) {
+                None
+            } else {
+                self.write_to_keep_from_above(one, restored.id)
+            }
+        };
         let dropped = self.object(restored.id).into_iter();
         dropped
             .flat_map(|dropped| self.restrictions_reaching(dropped))
-            .filter(|one| !kept.contains(&one.on))
-            .filter_map(|lost| self.write_to_keep_from_above(lost, restored.id))
+            .filter_map(write_for)
             .collect()
     }
 
@@ -200,28 +207,43 @@ impl IndexSnapshot {
         if is_same_schema || is_live {
             writes = self.writes_to_copy_left_behind(old, taker, had);
         }
-        let is_original = |one: &&Arc<Restriction>| !one.is_left_behind() && had(one);
-        let moves = if is_same_schema {
-            self.protection(old).any(|one| is_original(&one))
-        } else {
+        if !is_same_schema {
             // The restrictions that went by these tags may have passed to the taker's schema.
             let of_columns = self.tags_on(old.id).filter(|tag| tag.column.is_some());
             writes.extend(self.writes_to_copy_tags(of_columns, taker.id));
-            self.restrictions_on(old.id).any(|one| is_original(&one))
-        };
+        }
 
-        if is_live && !is_same_schema && taker.lifecycle.is_declared() {
-            // A policy from before a schema's rename is not to take a restriction off its table.
-            let own = self.restrictions_on(old.id).filter(is_original);
-            let copies = own
-                .filter_map(|one| self.left_behind(one, old.id, "replaced"))
-                .filter_map(|copy| named_for(copy, taker.id, "replaced"));
-            writes.extend(copies.map(RecordWrite::from));
-        } else if moves || !is_live {
+        let is_original = |one: &&Arc<Restriction>| !one.is_left_behind() && had(one);
+        if is_live && !is_same_schema {
+            for own in self.restrictions_on(old.id).filter(is_original) {
+                writes.extend(self.writes_to_give_namesake(own, taker));
+            }
+        } else if !is_live || self.protection(old).any(|one| is_original(&one)) {
             writes.extend(self.writes_to_move_protection(old, taker.id));
         }
         writes.extend(self.writes_to_copy_tags(self.tags_masked_at(released), taker.id));
         writes
+    }
+
+    /// The writes that pass a living table's restriction to its namesake in the schema that has taken
+    /// its own schema's name.
+    fn writes_to_give_namesake(&self, own: &Restriction, taker: &Dataset) -> Vec<RecordWrite> {
+        let kept = self.left_behind(own, own.on, "replaced");
+        if taker.lifecycle.is_declared() {
+            // A policy from before the schema's rename is not to take it off its table.
+            let copy = kept.and_then(|kept| named_for(kept, taker.id, "replaced"));
+            return Vec::from_iter(copy.map(RecordWrite::from));
+        }
+        let moved = Restriction {
+            on: taker.id,
+            ..own.clone()
+        };
+        let left = self
+            .restrictions_on(taker.id)
+            .filter(|left| left.left_by == Some(own.id));
+        left.map(|left| self.write_to_trim(left, own, own.on))
+            .chain(kept.into_iter().chain([moved]).map(RecordWrite::from))
+            .collect()
     }
 
     /// The writes that protect a table's successor as that table is now.
@@ -265,10 +287,13 @@ impl IndexSnapshot {
         old: &Arc<Dataset>,
         successor: ObjectId,
     ) -> Vec<RecordWrite> {
-        let own = self.restrictions_on(successor);
-        let mut writes: Vec<_> = own
-            .filter_map(|left| self.write_to_trim(left, old))
-            .collect();
+        let trim = |left: &Arc<Restriction>| {
+            let origin = self
+                .protection(old)
+                .find(|one| left.left_by == Some(one.id))?;
+            Some(self.write_to_trim(left, origin, old.id))
+        };
+        let mut writes: Vec<_> = self.restrictions_on(successor).filter_map(trim).collect();
         let reaching = self.restrictions_reaching(old.into());
         for restriction in reaching.filter(|one| !one.is_left_behind()) {
             writes.extend(
@@ -289,14 +314,16 @@ impl IndexSnapshot {
         writes
     }
 
-    /// When a table comes back to `holder`'s place, it needs of what was left with it only the masks
-    /// that the restriction has lost since. The holder may lack those columns.
-    fn write_to_trim(&self, left: &Restriction, holder: &Dataset) -> Option<RecordWrite> {
-        let origin = self
-            .protection(holder)
-            .find(|one| left.left_by == Some(one.id))?;
+    /// When a table comes back under a restriction, it needs of what that left with it only the masks
+    /// which have been lost since. `tagged` is the table whose tags it will have.
+    fn write_to_trim(
+        &self,
+        left: &Restriction,
+        origin: &Restriction,
+        tagged: ObjectId,
+    ) -> RecordWrite {
         let is_tagged = |name: &str, by: &Mask| {
-            let tags = self.tags_on(holder.id).filter(|tag| by.goes_by(tag));
+            let tags = self.tags_on(tagged).filter(|tag| by.goes_by(tag));
             tags.filter_map(|tag| tag.column.as_ref())
                 .any(|column| fold(&column.name) == fold(name))
         };
@@ -311,11 +338,11 @@ impl IndexSnapshot {
             ..left.clone()
         };
         rest.masks.retain(|mask| !is_kept_by_origin(mask));
-        Some(if rest.masks.is_empty() {
+        if rest.masks.is_empty() {
             RecordWrite::RemoveRestriction(left.id)
         } else {
             rest.into()
-        })
+        }
     }
 
     /// The writes by which a table that gets its place back from `holder` is protected as that is now.

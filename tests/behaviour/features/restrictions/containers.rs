@@ -8,6 +8,16 @@ fn hiding_note(on: &[&str]) -> Value {
     json!({"on": on, "masks": [{"column": "note", "with": "hide"}]})
 }
 
+fn hiding_tagged(on: &[&str]) -> Value {
+    json!({"on": on, "masks": [{"tag": "pii", "with": "hide"}]})
+}
+
+async fn undrop_as(admin: &Client, to: &[&str]) {
+    let dropped = admin.get("@/dropped").await.is(200);
+    let undrop = format!("@/dropped/{}/undrop", each(&dropped["dropped"], "id")[0]);
+    admin.post(&undrop, &json!({"to": to})).await.is(200);
+}
+
 async fn run_all(world: &World, commands: &[&str]) {
     for command in commands {
         world.run(command).await.exits(0);
@@ -39,18 +49,20 @@ async fn listed(admin: &Client) -> Vec<String> {
 
 #[tokio::test]
 async fn db_both_of_two_schemas_that_are_swapped_again_and_again_stay_restricted() {
-    let by_tag = |on| json!({"on": on, "masks": [{"tag": "pii", "with": "hide"}]});
     for (restriction, expected) in [
         (
             hiding_note(SALES),
             &["r main.sales", "r-replaced main.other"][..],
         ),
-        (by_tag(SALES), &["r main.sales", "r-replaced main.other"]),
+        (
+            hiding_tagged(SALES),
+            &["r main.sales", "r-replaced main.other"],
+        ),
         (
             hiding_note(ORDERS),
             &["r main.sales.orders", "r-replaced main.other.orders"],
         ),
-        (by_tag(MAIN), &["r main"]),
+        (hiding_tagged(MAIN), &["r main"]),
     ] {
         let (world, ann) = unrestricted_world().await;
         let admin = &world.admin;
@@ -217,9 +229,130 @@ async fn a_table_that_is_undropped_into_another_schema_stays_restricted() {
     admin.restrict("r", &both).await.is(200);
     admin.delete("$/orders").await.is(204);
 
-    let dropped = admin.get("@/dropped").await.is(200);
-    let undrop = format!("@/dropped/{}/undrop", each(&dropped["dropped"], "id")[0]);
-    let elsewhere = json!({"to": ["main", "default", "orders"]});
-    admin.post(&undrop, &elsewhere).await.is(200);
+    undrop_as(admin, &["main", "default", "orders"]).await;
     assert_eq!(orders_in(&ann, "main", "default").await, json!([[1]]));
+}
+
+#[tokio::test]
+async fn a_table_that_is_undropped_into_a_remade_schema_follows_its_restriction_again() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    let on_schema = |filter| with(rows_for_ann(filter), &json!({"on": SALES}));
+    admin.restrict("r", &on_schema("id < 10")).await.is(200);
+    admin.delete("$/orders").await.is(204);
+    run_all(
+        &world,
+        &["object drop main.sales", "object create main.sales"],
+    )
+    .await;
+
+    undrop_as(admin, ORDERS).await;
+    assert_eq!(ann.loaded_ids("orders").await, [1]);
+    admin.restrict("r", &on_schema("id > 10")).await.is(200);
+    assert_eq!(ann.loaded_ids("orders").await, [20]);
+}
+
+#[tokio::test]
+async fn a_policy_from_before_a_rename_or_a_swap_prunes_no_masking_tag_of_the_old_schema() {
+    for (on, is_replaced) in [(MAIN, false), (MAIN, true), (SALES, true)] {
+        let (world, ann) = unrestricted_world().await;
+        let admin = &world.admin;
+        admin.tag(ORDERS, "note", "pii=yes").await.is(204);
+        admin.restrict("r", &hiding_tagged(on)).await.is(200);
+        world.write(
+            "policy.toml",
+            world.run("policy export").await.exits(0).output,
+        );
+        world.run("object rename main.sales old").await.exits(0);
+        if is_replaced {
+            world.run("object create main.sales").await.exits(0);
+            make_orders(admin, &[2]).await;
+        }
+
+        for _ in 0..2 {
+            let errors = world
+                .run("policy apply policy.toml --prune")
+                .await
+                .exits(0)
+                .errors;
+            assert!(errors.contains("pii stays on main.old.orders"), "{errors}");
+            assert_eq!(orders_in(&ann, "main", "old").await, json!([[1], [20]]));
+        }
+        world
+            .run("policy plan policy.toml --prune --check")
+            .await
+            .exits(0);
+    }
+}
+
+#[tokio::test]
+async fn the_next_schema_to_be_built_aside_takes_only_what_was_set_there() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    run_all(
+        &world,
+        &["object rename main.sales next", "object create main.sales"],
+    )
+    .await;
+    make_orders(admin, &[2]).await;
+    let aside = json!({"on": ["main", "next", "orders"]});
+    admin
+        .restrict("built", &with(rows_for_ann("id < 10"), &aside))
+        .await
+        .is(200);
+    admin.tag(ORDERS, "note", "pii=yes").await.is(204);
+    admin.restrict("live", &hiding_tagged(ORDERS)).await.is(200);
+
+    let swap = [
+        "object rename main.sales old",
+        "object rename main.next sales",
+        "object rename main.old next",
+    ];
+    run_all(&world, &swap).await;
+    let expected = [
+        "built main.next.orders",
+        "built-replaced main.sales.orders",
+        "live main.sales.orders",
+        "live-replaced main.next.orders",
+    ];
+    assert_eq!(listed(admin).await, expected);
+    assert_eq!(rows(&ann, "orders").await, json!([[1]]));
+
+    let changed = admin
+        .restrict("built", &with(rows_for_ann("TRUE"), &aside))
+        .await
+        .is(200);
+    let warnings = changed["warnings"].to_string();
+    assert!(
+        warnings.contains("stays as it is on table main.sales.orders"),
+        "{warnings}"
+    );
+}
+
+#[tokio::test]
+async fn a_swap_restricts_both_names_that_a_table_has_had() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    admin.create("sold").await;
+    admin.insert("sold", &[3]).await.is(200);
+    run_all(
+        &world,
+        &["object rename main.sales next", "object create main.sales"],
+    )
+    .await;
+    make_orders(admin, &[2]).await;
+    admin.restrict("r", &hiding_note(ORDERS)).await.is(200);
+    admin.rename("orders", "sold").await.is(204);
+
+    run_all(
+        &world,
+        &[
+            "object rename main.sales old",
+            "object rename main.next sales",
+        ],
+    )
+    .await;
+    assert_eq!(rows(&ann, "orders").await, json!([[1], [20]]));
+    assert_eq!(rows(&ann, "sold").await, json!([[3]]));
+    assert_eq!(listed(admin).await[0], "r main.sales.sold");
 }
