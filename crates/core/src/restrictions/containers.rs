@@ -5,8 +5,8 @@
 
 use std::sync::Arc;
 
+use super::left_behind::named_for;
 use super::restriction::{FormerPath, Restriction};
-use super::succession::named_for;
 use crate::catalog::{Container, Level, Object, folded};
 use crate::rebuilds::ReleasedName;
 use crate::snapshot::{IndexSnapshot, RecordWrite};

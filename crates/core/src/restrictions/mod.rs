@@ -11,6 +11,7 @@
 //! | `lens`, `shape` | what an outcome does to a schema, and whether older copied files still fit it |
 //! | `access`, `copies` | what a caller may know and do, and the permits for copies |
 //! | `renames`, `succession`, `containers` | what keeps it when a column is renamed, and when a table or a schema is replaced |
+//! | `left_behind`, `dropped` | what stays with the one that was replaced, and with a dropped table |
 //! | `spark` | a lens in Spark's SQL |
 
 mod access;
@@ -19,6 +20,8 @@ mod audience;
 mod cases;
 mod containers;
 mod copies;
+mod dropped;
+mod left_behind;
 mod lens;
 mod named;
 mod outcome;

@@ -1,22 +1,19 @@
 //! What protects a table follows a rebuild, whoever rebuilds it and whatever its schema asks for.
 //!
-//! The table that is replaced may live on under another name, or be undropped. So it keeps a
-//! restriction of its own, which hides what was hidden when it was replaced. So does a dropped table
-//! that outlasts its schema.
+//! The table that is replaced may live on under another name, or be undropped. So a restriction is
+//! left behind with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::restriction::{BoundColumns, Mask, MaskTarget, Restriction};
+use super::left_behind::named_for;
+use super::restriction::Restriction;
 use crate::access::Access;
-use crate::catalog::{Dataset, Digest, Kind, Lifecycle, Name, Object, ObjectId, fold};
+use crate::catalog::{Dataset, Kind, Object, ObjectId};
 use crate::error::{ErrorKind, Result};
-use crate::rebuilds::{ReleasedName, Slot};
+use crate::rebuilds::ReleasedName;
 use crate::snapshot::{IndexSnapshot, RecordWrite};
 use crate::tags::Tag;
-
-/// How much of a restriction's name goes into that of the one that is left behind.
-const MAX_NAME_BYTES: usize = 100;
 
 impl Access<'_> {
     /// Refuses to let go of a table whose protection would end with its record, though its files stay.
@@ -53,29 +50,6 @@ impl Access<'_> {
             .filter_map(|id| snapshot.dataset(id))
             .map(Object::from)
     }
-
-    /// The write that keeps a dropped table restricted when its restriction is set on another object.
-    pub fn write_to_leave_behind(&self, moved: &Restriction) -> Option<RecordWrite> {
-        let table = self
-            .snapshot
-            .dataset(moved.on)
-            .filter(|table| can_come_back(table))?;
-        Some(
-            self.snapshot
-                .left_behind(moved, table.id, "dropped")?
-                .into(),
-        )
-    }
-}
-
-/// Whether a table is dropped, and an undrop or a mount of an earlier time may yet show it.
-fn can_come_back(table: &Dataset) -> bool {
-    table.kind == Kind::Table
-        && table.branch.is_none()
-        && matches!(
-            table.lifecycle,
-            Lifecycle::Dropped(_) | Lifecycle::Displaced(_)
-        )
 }
 
 impl IndexSnapshot {
@@ -126,59 +100,6 @@ impl IndexSnapshot {
         table
             .flat_map(|table| self.restrictions_reaching(table))
             .any(|one| one.goes_by(tag))
-    }
-
-    /// The writes that keep the dropped tables of a schema or a catalog restricted once that is gone.
-    /// A mount of an earlier time still shows them.
-    pub(crate) fn writes_to_protect_dropped(&self, container: ObjectId) -> Vec<RecordWrite> {
-        let is_kept = |table: &&Arc<Dataset>| {
-            can_come_back(table) && [table.schema, table.catalog].contains(&container)
-        };
-        let mut writes = Vec::new();
-        for restriction in self.restrictions_on(container) {
-            let unsettled = self.datasets_by_due_time().map(|(_, dataset)| dataset);
-            for table in unsettled.filter(is_kept) {
-                writes.extend(self.write_to_keep_from_above(restriction, table.id));
-            }
-        }
-        writes
-    }
-
-    /// The writes that go with an undrop into other containers. The table keeps the restrictions of those
-    /// that it leaves, and needs none of its own for one that reaches it again.
-    pub(crate) fn writes_to_protect_elsewhere(&self, restored: &Dataset) -> Vec<RecordWrite> {
-        let above = [restored.workspace, restored.catalog, restored.schema];
-        let write_for = |one: &Arc<Restriction>| {
-            if one.on == restored.id {
-                let origin = self.restriction(one.left_by.filter(|_| one.is_from_above)?)?;
-                above
-                    .contains(&origin.on)
-                    .then(|| self.write_to_trim(one, origin, restored.id))
-            } else if above.contains(&one.on) {
-                None
-            } else {
-                self.write_to_keep_from_above(one, restored.id)
-            }
-        };
-        let dropped = self.object(restored.id).into_iter();
-        dropped
-            .flat_map(|dropped| self.restrictions_reaching(dropped))
-            .filter_map(write_for)
-            .collect()
-    }
-
-    /// The write that gives a dropped table a container's restriction as its own.
-    fn write_to_keep_from_above(
-        &self,
-        above: &Restriction,
-        table: ObjectId,
-    ) -> Option<RecordWrite> {
-        let own = Restriction {
-            on: table,
-            is_from_above: true,
-            ..above.clone()
-        };
-        Some(self.left_behind(&own, table, "dropped")?.into())
     }
 
     /// The writes that protect the table which takes a released name, as the one was that left it.
@@ -314,37 +235,6 @@ impl IndexSnapshot {
         writes
     }
 
-    /// When a table comes back under a restriction, it needs of what that left with it only the masks
-    /// which have been lost since. `tagged` is the table whose tags it will have.
-    fn write_to_trim(
-        &self,
-        left: &Restriction,
-        origin: &Restriction,
-        tagged: ObjectId,
-    ) -> RecordWrite {
-        let is_tagged = |name: &str, by: &Mask| {
-            let tags = self.tags_on(tagged).filter(|tag| by.goes_by(tag));
-            tags.filter_map(|tag| tag.column.as_ref())
-                .any(|column| fold(&column.name) == fold(name))
-        };
-        let is_kept_by_origin = |mask: &Mask| {
-            origin.masks.iter().any(|own| match &mask.target {
-                MaskTarget::Column(name) if is_tagged(name, own) => true,
-                target => own.target == *target,
-            })
-        };
-        let mut rest = Restriction {
-            rows: None,
-            ..left.clone()
-        };
-        rest.masks.retain(|mask| !is_kept_by_origin(mask));
-        if rest.masks.is_empty() {
-            RecordWrite::RemoveRestriction(left.id)
-        } else {
-            rest.into()
-        }
-    }
-
     /// The writes by which a table that gets its place back from `holder` is protected as that is now.
     pub(crate) fn writes_to_take_protection_back(
         &self,
@@ -356,100 +246,4 @@ impl IndexSnapshot {
         }
         self.writes_to_move_protection(holder, restored.id)
     }
-
-    /// The writes that protect an undropped table as its `followers` are now. Their restrictions
-    /// may have been set or tightened since it was replaced.
-    pub(crate) fn writes_to_protect_undropped<'a>(
-        &'a self,
-        restored: &Dataset,
-        followers: impl Iterator<Item = Object<'a>>,
-    ) -> Vec<RecordWrite> {
-        // The name that it takes now passes its protection on by itself.
-        let taken = Slot::new(restored.schema, &restored.name);
-        let given: Vec<_> = self.standing_at(&taken).map(Object::id).collect();
-        let followers = followers
-            .filter(|one| restored.kind == Kind::Table && one.id() != restored.id)
-            .filter(|one| !given.contains(&one.id()));
-        let is_kept = |new: &Restriction| {
-            self.restrictions_on(restored.id).any(|own| {
-                (&own.except, &own.rows, &own.masks) == (&new.except, &new.rows, &new.masks)
-            })
-        };
-
-        let mut copies = BTreeMap::new();
-        for follower in followers {
-            let reaching = self.restrictions_reaching(follower);
-            let missing = reaching
-                .filter(|one| !one.is_left_behind())
-                .filter_map(|one| self.left_behind(one, follower.id(), "replaced"))
-                .filter(|new| !is_kept(new))
-                .filter_map(|new| named_for(new, restored.id, "replaced"));
-            copies.extend(missing.map(|copy| (copy.id, copy)));
-        }
-        copies.into_values().map(RecordWrite::from).collect()
-    }
-
-    /// A restriction on a table that hides what it would lose of `restriction` with its place and
-    /// its tags. `None` if it would lose nothing. `fate` goes into its name.
-    fn left_behind(
-        &self,
-        restriction: &Restriction,
-        table: ObjectId,
-        fate: &str,
-    ) -> Option<Restriction> {
-        let mut kept = Restriction {
-            left_by: Some(restriction.origin()),
-            ..restriction.clone()
-        };
-        if restriction.on != table {
-            kept.rows = None;
-            kept.masks.clear();
-        }
-        let bound = kept.bound.get_or_insert(BoundColumns {
-            table,
-            ids: BTreeMap::new(),
-        });
-        for mask in &restriction.masks {
-            for column in self
-                .tags_on(table)
-                .filter(|tag| mask.goes_by(tag))
-                .filter_map(|tag| tag.column.as_ref())
-            {
-                let mut name = column.name.clone();
-                if column.table == bound.table {
-                    if bound.ids.get(&name).is_some_and(|id| *id != column.id) {
-                        name = format!("{name} (field {})", column.id);
-                    }
-                    bound.ids.insert(name.clone(), column.id);
-                }
-                kept.masks.push(Mask {
-                    target: MaskTarget::Column(name),
-                    with: mask.with,
-                });
-            }
-        }
-
-        named_for(kept, table, fate).filter(|kept| kept.rows.is_some() || !kept.masks.is_empty())
-    }
-}
-
-/// Puts a restriction that is left behind on an object, under a name of its own.
-pub(super) fn named_for(left: Restriction, on: ObjectId, fate: &str) -> Option<Restriction> {
-    let name = left.name.as_str();
-    let has_fate = left.id != left.origin();
-    let stem = name
-        .rsplitn(3, '-')
-        .last()
-        .filter(|_| has_fate)
-        .unwrap_or(name);
-    let start = &stem[..stem.floor_char_boundary(MAX_NAME_BYTES)];
-    let unique = Digest::of(&[left.id.0.as_bytes(), on.0.as_bytes()]).to_string();
-    let name = Name::new(&format!("{start}-{fate}-{}", &unique[..12])).ok()?;
-    Some(Restriction {
-        id: Restriction::id_of(left.workspace, &name),
-        name,
-        on,
-        former_paths: Vec::new(),
-        ..left
-    })
 }
