@@ -204,7 +204,7 @@ impl<'a> Access<'a> {
         if self.snapshot.restrictions.is_empty() {
             return false;
         }
-        let Some((mount, spot)) = self.mount.zip(self.moved_spot(table.id)) else {
+        let Some(mount) = self.mount else {
             return false;
         };
         let path = self.mounted_path(object);
@@ -214,10 +214,12 @@ impl<'a> Access<'a> {
                 Object::Container(parent) => self.snapshot.child(parent, name),
                 _ => None,
             });
+        // A table that has not moved has another in its place if its schema was swapped.
+        let moved = self.moved_spot(table.id).into_iter();
         let mut proxies = in_its_place
             .into_iter()
             .chain(self.heir_of(table))
-            .chain(self.followers_of(mount, spot, &path));
+            .chain(moved.flat_map(|spot| self.followers_of(mount, spot, &path)));
         proxies.any(|proxy| proxy.id() != table.id && self.snapshot.restricts(party, proxy))
     }
 
