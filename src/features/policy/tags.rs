@@ -94,15 +94,18 @@ pub(super) fn changes_to_tags(
         let Some(named) = name_tag(on, bound.as_ref().unwrap_or(&tag), columns.of(tag.on)) else {
             continue;
         };
-        // After a rename or a swap of schemas, the file's entry has come to mean another table.
-        let was_meant = !tagged.contains(&tag.on) && namesakes.contains(&table_and_key(&named));
-        if prune && was_meant && access.masks_by(&tag) {
-            warnings.push(format!(
-                "The tag {} stays on {}: a mask goes by it, and the files have it on a table of that name \
-                 in another schema, which may have replaced this one",
-                tag.key, named.on
-            ));
-            continue;
+        if prune && access.masks_by(&tag) {
+            // After a rename or a swap of schemas, the files' entries have come to mean other tables.
+            let seems_replaced =
+                namesakes.contains(&table_and_key(&named)) || access.is_needed_by_left_behind(&tag);
+            let place = format!("{} on {}", tag.key, named.on);
+            if seems_replaced && !tagged.contains(&tag.on) {
+                warnings.push(format!(
+                    "The tag {place} stays, since a mask goes by it and its schema may have been replaced"
+                ));
+                continue;
+            }
+            warnings.push(format!("A mask goes by the tag {place}, which is pruned"));
         }
         if prune {
             changes.push(RecordWrite::removing_tag(&tag));

@@ -111,6 +111,14 @@ impl<'a> Access<'a> {
         self.snapshot.masks_by(tag)
     }
 
+    /// Whether a restriction that was left behind with a tag's schema or catalog goes by that tag.
+    pub fn is_needed_by_left_behind(&self, tag: &Tag) -> bool {
+        let table = self.snapshot.object(tag.on).into_iter();
+        table
+            .flat_map(|table| self.snapshot.restrictions_reaching(table))
+            .any(|one| one.is_left_behind() && one.on != tag.on && one.goes_by(tag))
+    }
+
     /// Finds the restriction with this name, whether or not the caller may know of it.
     pub fn restriction_named(&self, name: &Name) -> Option<&'a Arc<Restriction>> {
         self.snapshot

@@ -1,6 +1,7 @@
 //! A schema or a catalog that takes another's name is restricted as that one was.
 
 use super::names::{rows, unrestricted_world};
+use crate::support::branches::moment;
 use crate::support::restrictions::rows_for_ann;
 use crate::support::*;
 
@@ -275,7 +276,7 @@ async fn a_policy_from_before_a_rename_or_a_swap_prunes_no_masking_tag_of_the_ol
                 .await
                 .exits(0)
                 .errors;
-            assert!(errors.contains("pii stays on main.old.orders"), "{errors}");
+            assert!(errors.contains("pii on main.old.orders stays"), "{errors}");
             assert_eq!(orders_in(&ann, "main", "old").await, json!([[1], [20]]));
         }
         world
@@ -355,4 +356,52 @@ async fn a_swap_restricts_both_names_that_a_table_has_had() {
     assert_eq!(rows(&ann, "orders").await, json!([[1], [20]]));
     assert_eq!(rows(&ann, "sold").await, json!([[3]]));
     assert_eq!(listed(admin).await[0], "r main.sales.sold");
+}
+
+#[tokio::test]
+async fn a_policy_that_has_no_tags_any_more_unmasks_only_the_new_schema_and_says_so() {
+    let (world, ann) = unrestricted_world().await;
+    let admin = &world.admin;
+    admin.tag(ORDERS, "note", "pii=yes").await.is(204);
+    admin.restrict("r", &hiding_tagged(SALES)).await.is(200);
+    run_all(
+        &world,
+        &["object rename main.sales old", "object create main.sales"],
+    )
+    .await;
+    make_orders(admin, &[2]).await;
+    assert_eq!(rows(&ann, "orders").await, json!([[2]]));
+
+    world.write("policy.toml", "tag = []");
+    let errors = world
+        .run("policy apply policy.toml --prune")
+        .await
+        .exits(0)
+        .errors;
+    assert!(
+        errors.contains("pii on main.sales.orders, which is pruned"),
+        "{errors}"
+    );
+    assert_eq!(rows(&ann, "orders").await, json!([[2, "a note"]]));
+    assert_eq!(orders_in(&ann, "main", "old").await, json!([[1], [20]]));
+}
+
+#[tokio::test]
+async fn db_a_restriction_that_is_set_after_a_swap_reaches_earlier_times_of_its_name() {
+    for on in [SALES, ORDERS] {
+        let (world, ann) = unrestricted_world().await;
+        let admin = &world.admin;
+        let before = moment().await;
+        run_all(
+            &world,
+            &["object rename main.sales old", "object create main.sales"],
+        )
+        .await;
+        make_orders(admin, &[2]).await;
+        let earlier = ann.as_of(&before).await;
+        earlier.get("$/orders").await.is(200);
+
+        admin.restrict("r", &hiding_note(on)).await.is(200);
+        earlier.get("$/orders").await.refused(403, "restricted");
+    }
 }
