@@ -113,9 +113,8 @@ impl<'a> Access<'a> {
 
     /// Whether a restriction that was left behind with a tag's schema or catalog goes by that tag.
     pub fn is_needed_by_left_behind(&self, tag: &Tag) -> bool {
-        let table = self.snapshot.object(tag.on).into_iter();
-        table
-            .flat_map(|table| self.snapshot.restrictions_reaching(table))
+        self.snapshot
+            .restrictions_reaching_id(tag.on)
             .any(|one| one.is_left_behind() && one.on != tag.on && one.goes_by(tag))
     }
 
@@ -255,10 +254,7 @@ impl<'a> Access<'a> {
                             .iter()
                             .any(|mask| mask.goes_by(&old) && !still_masks(mask))
                     };
-                    let reaching = snapshot
-                        .object(old.on)
-                        .into_iter()
-                        .flat_map(|table| snapshot.restrictions_reaching(table));
+                    let reaching = snapshot.restrictions_reaching_id(old.on);
                     (
                         reaching.filter(is_lifted).collect(),
                         "take away a tag that it goes by",

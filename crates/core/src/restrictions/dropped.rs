@@ -68,9 +68,7 @@ impl IndexSnapshot {
                 self.write_to_keep_from_above(one, restored.id)
             }
         };
-        let dropped = self.object(restored.id).into_iter();
-        dropped
-            .flat_map(|dropped| self.restrictions_reaching(dropped))
+        self.restrictions_reaching_id(restored.id)
             .filter_map(write_for)
             .collect()
     }

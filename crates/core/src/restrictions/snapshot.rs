@@ -40,6 +40,15 @@ impl IndexSnapshot {
             .flat_map(|id| self.restrictions_on(id))
     }
 
+    /// Like [`Self::restrictions_reaching`], by the object's id. There are none if it is gone.
+    pub(super) fn restrictions_reaching_id(
+        &self,
+        id: ObjectId,
+    ) -> impl Iterator<Item = &Arc<Restriction>> {
+        let object = self.object(id).into_iter();
+        object.flat_map(|object| self.restrictions_reaching(object))
+    }
+
     /// The names of those whom a restriction names, sorted. A share that has ended has none.
     fn names_in_restriction(&self, ids: &[PrincipalId]) -> Vec<String> {
         let name = |id: &PrincipalId| match self.principal(*id) {

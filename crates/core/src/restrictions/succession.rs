@@ -67,10 +67,7 @@ impl IndexSnapshot {
         let protects = move |one: &&Arc<Restriction>| {
             one.on == id || self.tags_on(id).any(|tag| one.goes_by(tag))
         };
-        let table = self.object(id).into_iter();
-        table
-            .flat_map(|table| self.restrictions_reaching(table))
-            .filter(protects)
+        self.restrictions_reaching_id(id).filter(protects)
     }
 
     fn protecting_tags<'a>(
@@ -87,18 +84,14 @@ impl IndexSnapshot {
         released: &'a ReleasedName,
     ) -> impl Iterator<Item = &'a Arc<Tag>> {
         self.tags_on(released.dataset).filter(|tag| {
-            let schema = self.object(released.slot.schema).into_iter();
-            schema
-                .flat_map(|schema| self.restrictions_reaching(schema))
+            self.restrictions_reaching_id(released.slot.schema)
                 .any(|one| released.protection.contains(&one.id) && one.goes_by(tag))
         })
     }
 
     /// Whether a restriction masks the column that a tag is on, by that tag.
     pub fn masks_by(&self, tag: &Tag) -> bool {
-        let table = self.object(tag.on).into_iter();
-        table
-            .flat_map(|table| self.restrictions_reaching(table))
+        self.restrictions_reaching_id(tag.on)
             .any(|one| one.goes_by(tag))
     }
 
