@@ -174,11 +174,7 @@ impl IndexSnapshot {
 
     /// Says in the audit's words what these writes would do. One that changes nothing is left out.
     pub fn audit_changes(&self, writes: &[RecordWrite]) -> Vec<AuditedObjectChange> {
-        let mut after = self.clone();
-        for write in writes {
-            after.apply(write.clone());
-        }
-
+        let after = self.after(writes);
         let diff = SnapshotDiff {
             before: self,
             after: &after,
