@@ -186,7 +186,10 @@ impl ErasureService {
         let predecessors: Vec<_> = predecessors.into_iter().map(|(id, _)| id).collect();
         let (workspace, candidates) =
             view.with_access(|access| (access.workspace.id, access.erasure_candidates(on)))?;
-        let names = self.index.former_names(workspace, candidates).await?;
+        let mut names = self.index.former_names(workspace, candidates).await?;
+        for former in self.index.former_containers(workspace).await? {
+            names.note_container(&former);
+        }
         let targets =
             view.with_access(|access| access.erasure_targets(on, &predecessors, &names))??;
         if targets.len() > MAX_TABLES {

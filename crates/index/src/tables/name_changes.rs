@@ -10,7 +10,6 @@ use icefront_core::rebuilds::FormerNames;
 use icefront_core::time::Millis;
 use icefront_core::undo::NameChange;
 
-use super::past::read_container;
 use crate::Index;
 use crate::record_table::WriteContext;
 use crate::sql::{Query, Row, Value, int, json, maybe_text, placeholders, query, text, time};
@@ -164,13 +163,6 @@ impl Index {
             {
                 names.note(&change);
             }
-        }
-        let select = "SELECT * FROM former_containers WHERE workspace_id = $1";
-        for former in self
-            .select(query(select, [text(workspace)]), read_container)
-            .await?
-        {
-            names.note_container(&former);
         }
         Ok(names)
     }

@@ -55,7 +55,7 @@ pub(super) fn keep_container(
     )]
 }
 
-pub(super) fn read_container(row: &Row) -> sqlx::Result<Container> {
+fn read_container(row: &Row) -> sqlx::Result<Container> {
     let workspace = row.parse("workspace_id")?;
     let parent = row.parse("parent_id")?;
     Ok(Container {
@@ -169,6 +169,13 @@ impl Index {
                 .collect()
         })
         .await
+    }
+
+    /// Returns a workspace's schemas and catalogs as they were before each rename or drop.
+    pub async fn former_containers(&self, workspace: ObjectId) -> Result<Vec<Container>> {
+        let select = "SELECT * FROM former_containers WHERE workspace_id = $1";
+        self.select(query(select, [text(workspace)]), read_container)
+            .await
     }
 
     pub async fn prune_former_containers(&self, before: Millis) -> Result<()> {
