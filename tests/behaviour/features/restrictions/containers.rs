@@ -30,6 +30,13 @@ async fn make_orders(admin: &Client, ids: &[i64]) {
     admin.insert("orders", ids).await.is(200);
 }
 
+/// Renames the schema `sales`, and makes a new one whose `orders` has the id 2.
+async fn replace_sales(world: &World, aside: &str) {
+    let rename = format!("object rename main.sales {aside}");
+    run_all(world, &[&rename, "object create main.sales"]).await;
+    make_orders(&world.admin, &[2]).await;
+}
+
 async fn orders_in(reader: &Client, catalog: &str, schema: &str) -> Value {
     let sample = format!("@/sample?on={catalog}&on={schema}&on=orders");
     reader.get(&sample).await.is(200)["rows"].clone()
@@ -67,12 +74,7 @@ async fn db_both_of_two_schemas_that_are_swapped_again_and_again_stay_restricted
     ] {
         let (world, ann) = unrestricted_world().await;
         let admin = &world.admin;
-        run_all(
-            &world,
-            &["object rename main.sales other", "object create main.sales"],
-        )
-        .await;
-        make_orders(admin, &[2]).await;
+        replace_sales(&world, "other").await;
         admin.tag(ORDERS, "note", "pii=yes").await.is(204);
         admin.restrict("r", &restriction).await.is(200);
 
@@ -290,12 +292,7 @@ async fn a_policy_from_before_a_rename_or_a_swap_prunes_no_masking_tag_of_the_ol
 async fn the_next_schema_to_be_built_aside_takes_only_what_was_set_there() {
     let (world, ann) = unrestricted_world().await;
     let admin = &world.admin;
-    run_all(
-        &world,
-        &["object rename main.sales next", "object create main.sales"],
-    )
-    .await;
-    make_orders(admin, &[2]).await;
+    replace_sales(&world, "next").await;
     let aside = json!({"on": ["main", "next", "orders"]});
     admin
         .restrict("built", &with(rows_for_ann("id < 10"), &aside))
@@ -336,12 +333,7 @@ async fn a_swap_restricts_both_names_that_a_table_has_had() {
     let admin = &world.admin;
     admin.create("sold").await;
     admin.insert("sold", &[3]).await.is(200);
-    run_all(
-        &world,
-        &["object rename main.sales next", "object create main.sales"],
-    )
-    .await;
-    make_orders(admin, &[2]).await;
+    replace_sales(&world, "next").await;
     admin.restrict("r", &hiding_note(ORDERS)).await.is(200);
     admin.rename("orders", "sold").await.is(204);
 
@@ -364,12 +356,7 @@ async fn a_policy_that_has_no_tags_any_more_unmasks_only_the_new_schema_and_says
     let admin = &world.admin;
     admin.tag(ORDERS, "note", "pii=yes").await.is(204);
     admin.restrict("r", &hiding_tagged(SALES)).await.is(200);
-    run_all(
-        &world,
-        &["object rename main.sales old", "object create main.sales"],
-    )
-    .await;
-    make_orders(admin, &[2]).await;
+    replace_sales(&world, "old").await;
     assert_eq!(rows(&ann, "orders").await, json!([[2]]));
 
     world.write("policy.toml", "tag = []");
@@ -392,12 +379,7 @@ async fn db_a_restriction_that_is_set_after_a_swap_reaches_earlier_times_of_its_
         let (world, ann) = unrestricted_world().await;
         let admin = &world.admin;
         let before = moment().await;
-        run_all(
-            &world,
-            &["object rename main.sales old", "object create main.sales"],
-        )
-        .await;
-        make_orders(admin, &[2]).await;
+        replace_sales(&world, "old").await;
         let earlier = ann.as_of(&before).await;
         earlier.get("$/orders").await.is(200);
 

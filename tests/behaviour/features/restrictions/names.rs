@@ -15,7 +15,7 @@ pub(super) async fn unrestricted_world() -> (World, Client) {
 }
 
 /// Hides the column `note` of a table, by a restriction on it or by a tag under one on its schema.
-pub(super) async fn hide_note(admin: &Client, name: &str, by_tag: bool) {
+async fn hide_note(admin: &Client, name: &str, by_tag: bool) {
     let table = ["main", "sales", name];
     let restriction = if by_tag {
         admin.tag(&table, "note", "pii=yes").await.is(204);
